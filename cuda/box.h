@@ -48,7 +48,7 @@ CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& te
     };
 
     // Loads go out in batches, since one at a time would wait for memory on every row.
-    constexpr int batch = Columns == 1 ? 24 : sizeof(read(0, 0)) <= 16 ? 8 : 4;
+    constexpr int batch = sizeof(read(0, 0)) <= 16 ? 8 : 4;
     const int first_end = min(band_begin + shape.radius + 1, shape.height);
     for (int y = max(band_begin - shape.radius, 0); y < first_end; y += batch) {
         decltype(read(0, 0)) loaded[batch];

@@ -1,11 +1,11 @@
 // The estimates of mode=auto: the frame is shrunk to a grid of cells, the grid gives the airlight
-// and the haze to remove, and a guided filter turns that into a ramp in luma for each cell.
+// and the haze to remove, and a guided filter turns that into a ramp in luma for each cell. The
+// grid is so small that a launch costs more than its work, so there are as few as the sums allow.
 //
 // On the grid a thread block takes a row, and a thread a cell. A sum over the whole grid is left as
 // one term a row, which every block of the next launch adds up for itself: that saves a launch, and
 // fixes the order.
-#include "cuda/box.h"
-#include "cuda/dehaze/args.h"
+#include "cuda/dehaze/row_fit.h"
 #include "cuda/pixel_run.h"
 
 namespace cf::dehaze {
@@ -92,9 +92,14 @@ CF_DEVICE Extremes column_extremes(const EstimateArgs& args, int x, int y, float
     return result;
 }
 
-// Records the frame's thumbnail, and which frame before it shows the same scene.
+// Records the frame's thumbnail and which frame before it shows the same scene, and sums that
+// scene.
 CF_DEVICE void link_frame(const EstimateArgs& args) {
+    CF_SHARED Record records[history_slots];
     History& history = *args.history;
+    // Last threads first, since the first have the thumbnail. The sum's barrier covers these.
+    for (int age = grid_side - thread_x(); age <= args.moment.earlier; age += grid_side)
+        records[age] = history.record(args.moment, age);
     Unlikeness unlikeness{};
     if (thread_x() < thumbnail_tiles) {
         const Rgb tile = thumbnail_tile<cell_samples>(
@@ -105,19 +110,35 @@ CF_DEVICE void link_frame(const EstimateArgs& args) {
         history.thumbnail(args.moment, 0)[thread_x()] = tile;
     }
     unlikeness = reduce_block(unlikeness, [](Unlikeness a, Unlikeness b) { return a + b; });
-    if (thread_x() == 0)
-        history.record(args.moment, 0).link = link_from(unlikeness, args.moment);
+    if (thread_x() > 0)
+        return;
+    const int link = history.record(args.moment, 0).link = link_from(unlikeness, args.moment);
+    *args.earlier = earlier_frames(link, args.moment, [&](int age) { return records[age]; });
 }
 
-CF_DEVICE Sums sum_over_block(const Sums& sums) {
-    return reduce_block(sums, [](const Sums& a, const Sums& b) { return a + b; });
+// For one warp. The first block also records the frame.
+CF_DEVICE Removal removal_of_frame(const EstimateArgs& args) {
+    const auto earlier = load<EarlierFrames>(args.earlier);
+    Sums sums{};
+    CF_UNROLL
+    for (int first = 0; first < grid_side; first += warp_size)
+        if (first + lane() < args.grid.height)
+            sums = sums + load<Sums>(args.row_sums + first + lane());
+    const Measures own =
+        measures_from(reduce_warp(sums, [](const Sums& a, const Sums& b) { return a + b; }));
+    const Removal removal(earlier.mean_with(own), args.colour, args.settings);
+    if (block_y() == 0 && lane() == 0) {
+        args.history->record(args.moment, 0).measures = own;
+        *args.scene = removal.scene();
+    }
+    return removal;
 }
 
 } // namespace
 
 // A thread block takes a stretch of one row of cells. Its threads sum columns; then four of them
 // take the blocks of each cell.
-CF_KERNEL(dehaze_shrink, 2 * shrink_runs, ShrinkArgs) {
+CF_KERNEL_MIN_BLOCKS(dehaze_shrink, 2 * shrink_runs, 3, ShrinkArgs) {
     CF_SHARED Columns halves[2];
     const Image& input = args.input;
     const Grid& grid = args.grid;
@@ -191,68 +212,25 @@ CF_KERNEL(dehaze_measure, grid_side, EstimateArgs) {
         args.patches[index] = patch;
         sums = sums_of(args.colour, mean, patch, around.brightest);
     }
-    sums = sum_over_block(sums);
+    sums = reduce_block(sums, [](const Sums& a, const Sums& b) { return a + b; });
     if (thread_x() == 0)
         args.row_sums[y] = sums;
 }
 
-// The steadied measures, and from them the haze to take out of each cell.
-CF_KERNEL(dehaze_removal, grid_side, EstimateArgs) {
-    CF_SHARED Record earlier[history_slots];
-    const Grid& grid = args.grid;
-    const Moment now = args.moment;
-    const int index = block_y() * grid.width + min(thread_x(), grid.width - 1);
-    const auto mean = load<Mean>(args.cells.means + index);
-    const auto patch = load<Patch>(args.patches + index);
-    const Sums row = thread_x() < grid.height ? load<Sums>(args.row_sums + thread_x()) : Sums{};
-    Record& recorded = args.history->record(now, 0);
-    const int link = recorded.link;
-    for (int age = thread_x() + 1; age <= now.earlier; age += grid_side)
-        earlier[age] = args.history->record(now, age);
-
-    // The barrier in the sum also covers the records.
-    const Record own{measures_from(sum_over_block(row)), link};
-    const Removal removal(steadied(own, now, [&](int age) { return earlier[age]; }), args.colour,
-                          args.settings);
-    if (block_y() == 0 && thread_x() == 0) {
-        recorded.measures = own.measures;
-        *args.scene = removal.scene();
+// The steadied measures, from them the haze to take out of each cell, and a row of the guided
+// filter.
+CF_KERNEL(dehaze_fit, fit_groups* grid_side, EstimateArgs) {
+    CF_SHARED Removal removal;
+    if (thread_y() == 0 && thread_x() < warp_size) {
+        const Removal found = removal_of_frame(args);
+        if (lane() == 0)
+            removal = found;
     }
-    if (thread_x() >= grid.width)
-        return;
-    const float amount = removal(args.colour, mean, patch);
+    const RowFit fit(args, removal);
     if (args.settings.is_refined())
-        args.samples[index] = sample_of(args.colour.luma(mean.colour), amount, patch.trust);
+        fit.refine();
     else
-        args.ramps[index] = unrefined_ramp(amount, patch, args.settings);
-}
-
-CF_KERNEL(dehaze_fit, grid_side, EstimateArgs) {
-    const int width = args.grid.width;
-    box_sums<FitSums, grid_side, 1>(
-        args.box, [&](int x, int y) { return load<Sample>(args.samples + y * width + x); },
-        [](const Sample& cell, int /*i*/) { return fit_terms(cell); },
-        [&](int x, int y, const FitSums* sums) {
-            args.lines[y * width + x] = fitted_line(*sums, args.settings.eps);
-        });
-}
-
-CF_KERNEL(dehaze_refine, grid_side, EstimateArgs) {
-    struct Weighted {
-        Line line;
-        int weight;
-    };
-    const int width = args.grid.width;
-    box_sums<RefineSums, grid_side, 1>(
-        args.box,
-        [&](int x, int y) {
-            return Weighted{load<Line>(args.lines + y * width + x),
-                            load<Sample>(args.samples + y * width + x).weight};
-        },
-        [](const Weighted& cell, int /*i*/) { return refine_terms(cell.line, cell.weight); },
-        [&](int x, int y, const RefineSums* sums) {
-            args.ramps[y * width + x] = refined_ramp(*sums, args.settings);
-        });
+        fit.skip();
 }
 
 } // namespace cf::dehaze

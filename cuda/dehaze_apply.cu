@@ -22,8 +22,8 @@ CF_DEVICE void solve_sdr(const Job& job, const Scene& scene, const WarpRamps& ra
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(dehaze_apply, apply_threads, 8, ApplyArgs) {
-    with_tile_ramps(args, [&](const Scene& scene, const WarpRamps& ramps, auto& tile) {
+CF_KERNEL_MIN_BLOCKS(dehaze_apply, apply_threads, sdr_blocks_each, ApplyArgs) {
+    for_each_tile(args, [&](const Scene& scene, const WarpRamps& ramps, auto& tile) {
         solve_sdr(args.job, scene, ramps, tile);
     });
 }

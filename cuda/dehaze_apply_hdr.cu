@@ -25,8 +25,8 @@ CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpRamps& ra
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(dehaze_apply_hdr, apply_threads, 4, ApplyArgs) {
-    with_tile_ramps(args, [&](const Scene& scene, const WarpRamps& ramps, auto& tile) {
+CF_KERNEL_MIN_BLOCKS(dehaze_apply_hdr, apply_threads, hdr_blocks_each, ApplyArgs) {
+    for_each_tile(args, [&](const Scene& scene, const WarpRamps& ramps, auto& tile) {
         solve_hdr(args.job, scene, ramps, tile);
     });
 }

@@ -245,7 +245,7 @@ CF_KERNEL_MIN_BLOCKS(classic_refine, box_threads, box_blocks_each, Args) {
 
 CF_KERNEL(classic_apply, apply_threads, Args) {
     with_colour_layout(args.job.input.format, [&](auto layout) {
-        Tile<decltype(layout)> tile(args.job.input);
+        Tile<decltype(layout)> tile(args.job.input, block_y() * apply_rows + 2 * thread_y());
         if (!tile.inside)
             return;
         float map[2][run_pixels];

@@ -8,10 +8,13 @@
 namespace cf::dehaze {
 
 // A thread of a full-size pass takes two rows of a run, and a warp lies along the row.
-constexpr int apply_warps = 4;
+constexpr int apply_warps = 8;
 constexpr int apply_threads = apply_warps * warp_size;
 constexpr int apply_columns = warp_size * run_pixels;
 constexpr int apply_rows = 2 * apply_warps;
+// Blocks on a multiprocessor. More would hide more latency, but spill.
+constexpr int sdr_blocks_each = 3;
+constexpr int hdr_blocks_each = 2;
 
 // Runs along a row that a block of the shrinking pass takes, at most.
 constexpr int shrink_runs = 128;
@@ -28,19 +31,26 @@ struct ShrinkArgs {
 // A cell has an even width.
 constexpr int cells_a_run = run_pixels / 2;
 
+// Threads that share a column of the grid in dehaze_fit.
+constexpr int fit_groups = 5;
+
+// A cell's ramp is scaled_ramp(the sum of `row_sums` down its window, its scale).
+struct RampParts {
+    Ramp* row_sums;
+    float* scales;
+};
+
 struct EstimateArgs {
     Colour colour;
     Settings settings;
     Moment moment;
     Grid grid;
-    BoxShape box;
     CellPlanes cells;
     Patch* patches;
     Sums* row_sums;
     History* history;
-    Sample* samples;
-    Line* lines;
-    Ramp* ramps;
+    EarlierFrames* earlier;
+    RampParts ramps;
     Scene* scene;
 };
 
@@ -49,11 +59,34 @@ struct alignas(16) RampPair {
     Ramp row[2];
 };
 
+// What a block of mode=auto's full-size pass takes.
+struct Band {
+    int rows;
+    int cell_columns;
+    int cell_rows;
+
+    // Each warp's RampPairs, and then the block's Ramps.
+    CF_INLINE size_t shared_bytes() const {
+        return cell_columns * (apply_warps * sizeof(RampPair) + cell_rows * sizeof(Ramp));
+    }
+};
+
+// For about `blocks` blocks.
+CF_INLINE Band band_for(const Image& image, const Grid& grid, int blocks) {
+    const int bands = max(blocks / ceil_div(image.width, apply_columns), 1);
+    // The bound keeps the shared memory small.
+    const int rows =
+        clamp(align_up(ceil_div(image.height, bands), 2), apply_rows, 8 * grid.scale());
+    // The cells under the pixels, the next one, and a spare on each side against rounding.
+    const auto cells = [&](int pixels) { return pixels / grid.scale() + 5; };
+    return {rows, cells(apply_columns), cells(rows)};
+}
+
 struct ApplyArgs {
     Job job;
     Grid grid;
-    int warp_cells; // the RampPairs that each warp has in dynamic shared memory
-    const Ramp* ramps;
+    Band band;
+    RampParts ramps;
     const Scene* scene;
 };
 

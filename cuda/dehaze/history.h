@@ -92,23 +92,29 @@ CF_INLINE int link_from(const Unlikeness& total, Moment now) {
     return now.earlier >= 2 && total[1] <= 0 ? 2 : 0;
 }
 
-// record_at(age) gives the records from 1 to now.earlier frames back.
-template <class RecordAt>
-CF_INLINE Measures steadied(const Record& own, Moment now, const RecordAt& record_at) {
+// The frames of the same scene that lie in the window, before the present one.
+struct alignas(16) EarlierFrames {
     using Numbers = Vector<float, sizeof(Measures) / sizeof(float)>;
-    auto sum = bit_cast<Numbers>(own.measures);
-    float frames = 1;
-    for (int link = own.link, age = link; link > 0 && age <= now.earlier; age += link) {
-        const Record earlier = record_at(age);
-        sum = sum + bit_cast<Numbers>(earlier.measures);
-        frames++;
-        link = earlier.link;
+    Numbers sum;
+    float count;
+
+    CF_INLINE Measures mean_with(const Measures& own) const {
+        return bit_cast<Measures>((sum + bit_cast<Numbers>(own)) * fast_reciprocal(count + 1));
     }
-    const float share = 1 / frames;
-    CF_UNROLL
-    for (float& value : sum.value)
-        value *= share;
-    return bit_cast<Measures>(sum);
+};
+
+// `link` is the present frame's. record_at(age) gives the records from 1 to now.earlier frames
+// back.
+template <class RecordAt>
+CF_INLINE EarlierFrames earlier_frames(int link, Moment now, const RecordAt& record_at) {
+    EarlierFrames frames{};
+    for (int age = link; link > 0 && age <= now.earlier; age += link) {
+        const Record record = record_at(age);
+        frames.sum = frames.sum + bit_cast<EarlierFrames::Numbers>(record.measures);
+        frames.count++;
+        link = record.link;
+    }
+    return frames;
 }
 
 // For one thread on its own: records the frame, and gives the steadied measures.
@@ -121,8 +127,10 @@ CF_INLINE Measures record_and_steady(History& history, Moment now, const Measure
         history.thumbnail(now, 0)[tile] = colour;
         total = total + unlikeness_of(history, now, tile, colour);
     }
-    history.record(now, 0) = {measures, link_from(total, now)};
-    return steadied(history.record(now, 0), now, [&](int age) { return history.record(now, age); });
+    const int link = link_from(total, now);
+    history.record(now, 0) = {measures, link};
+    return earlier_frames(link, now, [&](int age) { return history.record(now, age); })
+        .mean_with(measures);
 }
 
 } // namespace cf::dehaze

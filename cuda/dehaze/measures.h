@@ -84,18 +84,19 @@ CF_INLINE Measures measures_from(const Sums& sums) {
     const auto& of = sums.of;
     // A frame with no edges gives no sign of haze: its shadows count as black, its contrast as
     // full.
-    const float edges = 1 / (of[Sums::edge_weight] + 5e-6f);
-    const float pale = 1 / (of[Sums::pale_weight] + 1e-9f);
+    const float edges = fast_reciprocal(of[Sums::edge_weight] + 5e-6f);
+    const float pale = fast_reciprocal(of[Sums::pale_weight] + 1e-9f);
     Measures measures{{},
                       of[Sums::edge_dark] * edges,
                       of[Sums::edge_shadow] * edges,
-                      (of[Sums::contrast] + 5e-10f) / (of[Sums::contrast_weight] + 5e-10f),
+                      (of[Sums::contrast] + 5e-10f) *
+                          fast_reciprocal(of[Sums::contrast_weight] + 5e-10f),
                       of[Sums::pale_red] * pale,
                       of[Sums::pale_blue] * pale};
 
     // White that fills much of the picture is no object, but a blown sky.
-    const float blown =
-        ramp_between(0.06f, 0.16f, of[Sums::white_cells] / max(of[Sums::lit_cells], 1.0f));
+    const float blown = ramp_between(
+        0.06f, 0.16f, of[Sums::white_cells] * fast_reciprocal(max(of[Sums::lit_cells], 1.0f)));
     const double share = 1 / sums.airlight[3];
     CF_UNROLL
     for (int c = 0; c < 3; c++)

@@ -9,14 +9,16 @@ namespace cf::dehaze {
 // How much haze strength 1 takes out of each cell.
 class Removal {
 public:
+    Removal() = default;
     CF_INLINE Removal(const Measures& measures, const Colour& colour, const Settings& settings)
         : airlight_(settings.has_airlight ? settings.airlight
                                           : lifted(measures.airlight, settings.adapt)),
-          scale_(reciprocal(airlight_)), luma_scale_(1 / max(colour.luma(airlight_), 1e-6f)),
-          adapt_(settings.adapt) {
+          scale_(reciprocal(airlight_)),
+          luma_scale_(fast_reciprocal(max(colour.luma(airlight_), 1e-6f))), adapt_(settings.adapt) {
         // Around the frame's edges.
-        const float usual_veil = saturate(lerp(measures.dark / max(least(airlight_), 1e-6f),
-                                               measures.shadow * luma_scale_, luma_share));
+        const float usual_veil =
+            saturate(lerp(measures.dark * fast_reciprocal(max(least(airlight_), 1e-6f)),
+                          measures.shadow * luma_scale_, luma_share));
         // Haze fills the shadows and lowers the contrast; a pale, clean scene keeps its contrast.
         haze_ = saturate(usual_veil + 0.7f * (0.44f - measures.contrast * luma_scale_));
         // Some haze is left, or the distance would look unreal and its noise would show.
@@ -67,10 +69,10 @@ private:
     Rgb scale_;
     float luma_scale_;
     float adapt_;
-    float sure_veil_ = 0; // believed with no detail to show for it
-    float haze_ = 0;
-    float share_ = 0;
-    float own_veil_ = 0; // what the scene would have with no haze
+    float sure_veil_; // believed with no detail to show for it
+    float haze_;
+    float share_;
+    float own_veil_; // what the scene would have with no haze
 };
 
 // What the guided filter reads of a cell. Its weight ends the windows at bars and captions.
@@ -80,16 +82,19 @@ struct alignas(8) Sample {
     uint16_t weight;
 };
 
+CF_INLINE int weight_of(float trust) {
+    return round_small(trust * 256) + 1;
+}
+
 CF_INLINE Sample sample_of(float luma, float removal, float trust) {
     constexpr float brightest = 3.9f; // HDR highlights must stay within round_small's range
     return {static_cast<uint32_t>(round_small(min(luma, brightest) * guide_one)),
             static_cast<uint16_t>(round_small(removal * input_one)),
-            static_cast<uint16_t>(round_small(trust * 256) + 1)};
+            static_cast<uint16_t>(weight_of(trust))};
 }
 
 // Sums with the total weight behind them.
 using FitSums = Vector<uint64_t, 5>;
-using RefineSums = Vector<uint64_t, 3>;
 
 CF_INLINE FitSums fit_terms(const Sample& cell) {
     const uint32_t guide = cell.guide * cell.weight;
@@ -101,20 +106,22 @@ CF_INLINE Line fitted_line(const FitSums& sums, float eps) {
     return fit_line(Moments{{sums[0], sums[1], sums[2], sums[3]}}, static_cast<int>(sums[4]), eps);
 }
 
-CF_INLINE RefineSums refine_terms(const Line& line, int weight) {
-    return {{static_cast<uint64_t>(int64_t{line.slope} * weight),
-             static_cast<uint64_t>(int64_t{line.offset} * weight), static_cast<uint64_t>(weight)}};
-}
-
 // The transmission, or the chosen map, as a line in a pixel's luma.
 struct alignas(8) Ramp {
     float slope;
     float offset;
+
+    CF_INLINE Ramp operator+(const Ramp& other) const {
+        return {slope + other.slope, offset + other.offset};
+    }
 };
 
-CF_INLINE Ramp refined_ramp(const RefineSums& sums, const Settings& settings) {
-    const float scale = -settings.strength * fast_reciprocal(signed_float(sums[2]) * input_one);
-    return {signed_float(sums[0]) * scale, 1 + signed_float(sums[1]) * scale};
+// From a window's weighted sum of fitted lines, and their total weight, to its ramp.
+CF_INLINE float ramp_scale(uint64_t weight, const Settings& settings) {
+    return -settings.strength * fast_reciprocal(signed_float(weight) * input_one);
+}
+CF_INLINE Ramp scaled_ramp(const Ramp& sum, float scale) {
+    return {sum.slope * scale, 1 + sum.offset * scale};
 }
 
 CF_INLINE Ramp unrefined_ramp(float removal, const Patch& patch, const Settings& settings) {

@@ -10,10 +10,9 @@ template <class L>
 class Tile {
 public:
     // A thread past the frame's edge reads and writes nothing.
-    CF_DEVICE explicit Tile(const Image& input)
-        : x(block_x() * apply_columns + lane() * run_pixels),
-          top(block_y() * apply_rows + thread_y() * 2), bottom(min(top + 1, input.height - 1)),
-          inside(x < input.width && top < input.height) {
+    CF_DEVICE Tile(const Image& input, int first_row)
+        : x(block_x() * apply_columns + lane() * run_pixels), top(first_row),
+          bottom(min(top + 1, input.height - 1)), inside(x < input.width && top < input.height) {
         if (!inside)
             return;
         rows_[0].read(input, x, top);

@@ -2,6 +2,7 @@
 // for each column of cells, so that each pixel only goes across.
 #pragma once
 
+#include "cuda/dehaze/band_ramps.h"
 #include "cuda/dehaze/tile.h"
 
 namespace cf::dehaze {
@@ -10,38 +11,23 @@ CF_DEVICE Ramp between(const Ramp& from, const Ramp& to, float share) {
     return {lerp(from.slope, to.slope, share), lerp(from.offset, to.offset, share)};
 }
 
-// The cell before a pixel, and how far it is to the next. At a tie either choice is right.
-struct Place {
-    int cell;
-    float share;
-};
-
-CF_DEVICE Place place_at(float position) {
-    const float cell = nearest_small(position - 0.5f);
-    return {round_small(cell), position - cell};
-}
-
 // The ramps under a warp's two rows.
 class WarpRamps {
 public:
     // The whole warp makes it, and then waits at sync_warp.
     template <class L>
-    CF_DEVICE WarpRamps(const ApplyArgs& args, const Tile<L>& tile)
-        : pairs_(static_cast<RampPair*>(dynamic_shared()) + thread_y() * args.warp_cells),
-          step_(args.grid.cells_a_pixel) {
-        const Grid& grid = args.grid;
-        const int first = place_at(grid.position(block_x() * apply_columns)).cell - 1;
-        start_ = grid.position(tile.x) - static_cast<float>(first);
-        for (int i = lane(); i < args.warp_cells; i += warp_size) {
-            const Ramp* const column = args.ramps + clamp(first + i, 0, grid.width - 1);
-            const auto ramp_at = [&](int y) {
-                return load<Ramp>(column + clamp(y, 0, grid.height - 1) * grid.width);
-            };
+    CF_DEVICE WarpRamps(const ApplyArgs& args, const BandRamps& band, const Tile<L>& tile)
+        : pairs_(static_cast<RampPair*>(dynamic_shared()) + thread_y() * args.band.cell_columns),
+          step_(args.grid.cells_a_pixel),
+          start_(args.grid.position(tile.x) - static_cast<float>(band.left)) {
+        CF_NO_UNROLL
+        for (int i = lane(); i < args.band.cell_columns; i += warp_size) {
             RampPair pair;
             CF_UNROLL
             for (int row = 0; row < 2; row++) {
-                const Place down = place_at(grid.position(row == 0 ? tile.top : tile.bottom));
-                pair.row[row] = between(ramp_at(down.cell), ramp_at(down.cell + 1), down.share);
+                const Place down = place_at(args.grid.position(row == 0 ? tile.top : tile.bottom));
+                pair.row[row] =
+                    between(band.at(i, down.cell), band.at(i, down.cell + 1), down.share);
             }
             pairs_[i] = pair;
         }
@@ -64,19 +50,27 @@ public:
 private:
     RampPair* pairs_;
     float step_;
-    float start_ = 0;
+    float start_;
 };
 
-// Calls solve(scene, ramps, tile) with the thread's tile, in the frame's layout.
+// Calls solve(scene, ramps, tile) with each of the thread's tiles, in the frame's layout.
 template <class Solve>
-CF_DEVICE void with_tile_ramps(const ApplyArgs& args, const Solve& solve) {
+CF_DEVICE void for_each_tile(const ApplyArgs& args, const Solve& solve) {
+    const auto scene = load<Scene>(args.scene);
+    const BandRamps band(args);
+    sync_block();
+    const int begin = block_y() * args.band.rows;
+    const int end = min(begin + args.band.rows, args.job.input.height);
     with_colour_layout(args.job.input.format, [&](auto layout) {
-        Tile<decltype(layout)> tile(args.job.input);
-        const WarpRamps ramps(args, tile);
-        const auto scene = load<Scene>(args.scene);
-        sync_warp();
-        if (tile.inside)
-            solve(scene, ramps, tile);
+        CF_NO_UNROLL
+        for (int top = begin + 2 * thread_y(); top < end; top += apply_rows) {
+            Tile<decltype(layout)> tile(args.job.input, top);
+            const WarpRamps ramps(args, band, tile);
+            sync_warp();
+            if (tile.inside)
+                solve(scene, ramps, tile);
+            sync_warp();
+        }
     });
 }
 

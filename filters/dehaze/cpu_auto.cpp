@@ -18,12 +18,22 @@ float trust_around(Plane<float> trusts, const Grid& grid, int x, int y) {
     return trust;
 }
 
+// Of the weighted slopes and offsets, and of the weights.
+using RefineSums = Vector<uint64_t, 3>;
+
+RefineSums refine_terms(const Line& line, int weight) {
+    return {{static_cast<uint64_t>(int64_t{line.slope} * weight),
+             static_cast<uint64_t>(int64_t{line.offset} * weight), static_cast<uint64_t>(weight)}};
+}
+
 } // namespace
 
 int CpuAuto::prepare(const Geometry& picture, const Settings& /*settings*/) {
     grid_ = grid_for(picture.width, picture.height);
     CF_TRY(buffers_.reserve(grid_));
     CF_TRY(evidence_.reserve(grid_.cells()));
+    CF_TRY(samples_.reserve(grid_.cells()));
+    CF_TRY(lines_.reserve(grid_.cells()));
     constexpr size_t windows = std::max(3 * sizeof(Extremes), sizeof(FitSums)) * grid_side;
     return scratch_.reserve(filter_.jobs(),
                             std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
@@ -78,8 +88,7 @@ void CpuAuto::find_ramps(const Job& job, const Removal& removal) {
             const Patch& patch = buffers_.patches.data()[i];
             const float amount = removal(job.colour, mean, patch);
             if (settings.is_refined())
-                buffers_.samples.data()[i] =
-                    sample_of(job.colour.luma(mean.colour), amount, patch.trust);
+                samples_.data()[i] = sample_of(job.colour.luma(mean.colour), amount, patch.trust);
             else
                 buffers_.ramps.data()[i] = unrefined_ramp(amount, patch, settings);
         }
@@ -88,8 +97,8 @@ void CpuAuto::find_ramps(const Job& job, const Removal& removal) {
         return;
 
     const BoxShape shape{grid_.width, grid_.height, settings.guided_radius};
-    const Plane<Sample> samples = buffers_.samples.plane(shape.width);
-    const Plane<Line> lines = buffers_.lines.plane(shape.width);
+    const Plane<Sample> samples = samples_.plane(shape.width);
+    const Plane<Line> lines = lines_.plane(shape.width);
     const Plane<Ramp> ramps = buffers_.ramps.plane(shape.width);
     filter_.parallel(shape.height, [&](Slice rows) {
         box_sums(
@@ -104,7 +113,8 @@ void CpuAuto::find_ramps(const Job& job, const Removal& removal) {
             shape, rows, scratch_.of<RefineSums>(rows),
             [=](int x, int y) { return refine_terms(lines.row(y)[x], samples.row(y)[x].weight); },
             [=](int x, int y, const RefineSums& sums) {
-                ramps.row(y)[x] = refined_ramp(sums, settings);
+                ramps.row(y)[x] = scaled_ramp({signed_float(sums[0]), signed_float(sums[1])},
+                                              ramp_scale(sums[2], settings));
             });
     });
 }

@@ -37,6 +37,8 @@ private:
     Scene scene_{};
     GridBuffers<HostBuffer> buffers_;
     HostBuffer<Extremes> evidence_;
+    HostBuffer<Sample> samples_;
+    HostBuffer<Line> lines_;
     SliceScratch scratch_;
 };
 

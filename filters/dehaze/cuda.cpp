@@ -12,23 +12,15 @@ CF_DECLARE_PTX(dehaze_classic)
 namespace cf::dehaze {
 namespace {
 
-template <class Args>
-int launch_tiles(const Device& device, Kernel<Args> kernel, const Args& args, size_t shared = 0) {
-    return device.launch(kernel, tiles_over(args.job.input, apply_columns, apply_rows),
-                         {warp_size, apply_warps}, args, shared);
-}
-
 class CudaAuto {
 public:
     explicit CudaAuto(const CudaFilter& filter) : device_(filter.device()) {}
 
-    int prepare(const Geometry& picture, const Settings& settings) {
+    int prepare(const Geometry& picture, const Settings& /*settings*/) {
         CF_TRY(module_.load(dehaze_ptx()));
         CF_TRY(module_.find("dehaze_shrink", shrink_));
         CF_TRY(module_.find("dehaze_measure", measure_));
-        CF_TRY(module_.find("dehaze_removal", removal_));
         CF_TRY(module_.find("dehaze_fit", fit_));
-        CF_TRY(module_.find("dehaze_refine", refine_));
         CF_TRY(apply_module_.load(dehaze_apply_ptx()));
         CF_TRY(apply_module_.find("dehaze_apply", apply_));
 
@@ -36,11 +28,9 @@ public:
         const int most_cells = shrink_columns / grid_.scale() / cells_a_run * cells_a_run;
         block_cells_ =
             align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_a_run);
-        box_ = split_box(grid_.width, grid_.height, settings.guided_radius, grid_side, 1,
-                         device_.multiprocessors());
-        // The cells under a warp, the next one, and a spare on each side against rounding.
-        warp_cells_ = apply_columns / grid_.scale() + 5;
         CF_TRY(buffers_.reserve(grid_));
+        CF_TRY(scales_.reserve(grid_.cells()));
+        CF_TRY(earlier_.reserve(1));
         return scene_.reserve(1);
     }
 
@@ -53,21 +43,15 @@ public:
                                 job.settings,
                                 job.moment,
                                 grid_,
-                                box_,
                                 buffers_.cells(),
                                 buffers_.patches.data(),
                                 buffers_.row_sums.data(),
                                 buffers_.history.data(),
-                                buffers_.samples.data(),
-                                buffers_.lines.data(),
-                                buffers_.ramps.data(),
+                                earlier_.data(),
+                                ramp_parts(),
                                 scene_.data()};
         CF_TRY(device_.launch(measure_, {1, grid_.height + 1}, {grid_side}, args));
-        CF_TRY(device_.launch(removal_, {1, grid_.height}, {grid_side}, args));
-        if (!job.settings.is_refined())
-            return 0;
-        CF_TRY(device_.launch(fit_, blocks_of(args.box), {grid_side}, args));
-        return device_.launch(refine_, blocks_of(args.box), {grid_side}, args);
+        return device_.launch(fit_, {1, grid_.height}, {grid_side, fit_groups}, args);
     }
 
     int apply(const Job& job) {
@@ -76,9 +60,12 @@ public:
             CF_TRY(hdr_module_.load(dehaze_apply_hdr_ptx()));
             CF_TRY(hdr_module_.find("dehaze_apply_hdr", apply_hdr_));
         }
-        return launch_tiles(device_, job.is_hdr() ? apply_hdr_ : apply_,
-                            {job, grid_, warp_cells_, buffers_.ramps.data(), scene_.data()},
-                            sizeof(RampPair) * warp_cells_ * apply_warps);
+        const int blocks_each = job.is_hdr() ? hdr_blocks_each : sdr_blocks_each;
+        const Band band = band_for(job.input, grid_, blocks_each * device_.multiprocessors());
+        return device_.launch(job.is_hdr() ? apply_hdr_ : apply_,
+                              tiles_over(job.input, apply_columns, band.rows),
+                              {warp_size, apply_warps},
+                              {job, grid_, band, ramp_parts(), scene_.data()}, band.shared_bytes());
     }
 
     int read_scene(Scene& scene) const {
@@ -86,17 +73,19 @@ public:
     }
 
 private:
+    RampParts ramp_parts() const { return {buffers_.ramps.data(), scales_.data()}; }
+
     const Device& device_;
     Module module_{device_}, apply_module_{device_}, hdr_module_{device_};
     Kernel<ShrinkArgs> shrink_;
-    Kernel<EstimateArgs> measure_, removal_, fit_, refine_;
+    Kernel<EstimateArgs> measure_, fit_;
     Kernel<ApplyArgs> apply_, apply_hdr_;
 
     Grid grid_{};
     int block_cells_ = 0;
-    BoxShape box_{};
-    int warp_cells_ = 0;
     GridBuffers<DeviceBuffer> buffers_{device_};
+    DeviceBuffer<float> scales_{device_};
+    DeviceBuffer<EarlierFrames> earlier_{device_};
     DeviceBuffer<Scene> scene_{device_};
 };
 
@@ -152,7 +141,8 @@ public:
                                   blocks_of(args.box), {classic::box_threads}, args));
             CF_TRY(device_.launch(refine_, blocks_of(args.box), {classic::box_threads}, args));
         }
-        return launch_tiles(device_, apply_, args);
+        return device_.launch(apply_, tiles_over(job.input, apply_columns, apply_rows),
+                              {warp_size, apply_warps}, args);
     }
 
     int read_scene(Scene& scene) const {

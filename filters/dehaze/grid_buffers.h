@@ -11,8 +11,7 @@ struct GridBuffers {
     // `owner` is what a Buffer is made from.
     explicit GridBuffers(const auto&... owner)
         : means(owner...), extremes(owner...), trust(owner...), patches(owner...),
-          row_sums(owner...), history(owner...), samples(owner...), lines(owner...),
-          ramps(owner...) {}
+          row_sums(owner...), history(owner...), ramps(owner...) {}
 
     int reserve(const Grid& grid) {
         CF_TRY(means.reserve(grid.cells()));
@@ -21,8 +20,6 @@ struct GridBuffers {
         CF_TRY(patches.reserve(grid.cells()));
         CF_TRY(row_sums.reserve(grid.height));
         CF_TRY(history.reserve(1));
-        CF_TRY(samples.reserve(grid.cells()));
-        CF_TRY(lines.reserve(grid.cells()));
         return ramps.reserve(grid.cells());
     }
 
@@ -34,8 +31,6 @@ struct GridBuffers {
     Buffer<Patch> patches;
     Buffer<Sums> row_sums;
     Buffer<History> history;
-    Buffer<Sample> samples;
-    Buffer<Line> lines;
     Buffer<Ramp> ramps;
 };
 

@@ -1,0 +1,129 @@
+// The guided filter on one row of the grid, up to its last sum, which runs down the columns and is
+// left to the full-size pass. The block works out the removal of every cell that its windows
+// hold: each is then done many times over, which costs less than another launch.
+#pragma once
+
+#include "cuda/dehaze/args.h"
+#include "cuda/reduce.h"
+
+namespace cf::dehaze {
+
+class RowFit {
+public:
+    // The first warp fills `removal`, which the others read only behind a barrier.
+    CF_DEVICE RowFit(const EstimateArgs& args, const Removal& removal)
+        : args_(args), removal_(removal), x_(min(thread_x(), args.grid.width - 1)),
+          index_(block_y() * args.grid.width + x_),
+          is_owner_(thread_y() == 0 && thread_x() < args.grid.width) {}
+
+    CF_DEVICE void refine() const {
+        CF_SHARED uint64_t columns[fit_groups][channels][grid_side];
+        CF_SHARED uint64_t before[channels][grid_side + 1];
+        CF_SHARED Ramp weighted[grid_side];
+        const float trust = load<Patch>(args_.patches + index_).trust;
+        const FitSums own = column_share();
+        CF_UNROLL
+        for (int c = 0; c < channels; c++)
+            columns[thread_y()][c][thread_x()] = own[c];
+        sync_block();
+        if (thread_y() == 0)
+            sum_along(columns, thread_x() / warp_size, before);
+        sync_block();
+
+        const int begin = max(x_ - args_.settings.guided_radius, 0);
+        const int end = min(x_ + args_.settings.guided_radius + 1, args_.grid.width);
+        if (is_owner_) {
+            FitSums window;
+            CF_UNROLL
+            for (int c = 0; c < channels; c++)
+                window[c] = before[c][end] - before[c][begin];
+            const Line line = fitted_line(window, args_.settings.eps);
+            const auto weight = static_cast<float>(weight_of(trust));
+            weighted[x_] = {static_cast<float>(line.slope) * weight,
+                            static_cast<float>(line.offset) * weight};
+            args_.ramps.scales[index_] = ramp_scale(window[channels - 1], args_.settings);
+        }
+        sync_block();
+        if (!is_owner_)
+            return;
+        Ramp sum{};
+        for (int x = begin; x < end; x++)
+            sum = sum + weighted[x];
+        args_.ramps.row_sums[index_] = sum;
+    }
+
+    // For the maps that show the estimate as it is.
+    CF_DEVICE void skip() const {
+        sync_block();
+        if (!is_owner_)
+            return;
+        const auto patch = load<Patch>(args_.patches + index_);
+        const float amount = removal_(args_.colour, load<Mean>(args_.cells.means + index_), patch);
+        args_.ramps.row_sums[index_] = {0,
+                                        unrefined_ramp(amount, patch, args_.settings).offset - 1};
+        args_.ramps.scales[index_] = 1;
+    }
+
+private:
+    static constexpr int channels = sizeof(FitSums) / sizeof(uint64_t);
+    static constexpr int warps_a_group = grid_side / warp_size;
+    static_assert(channels == warps_a_group);
+
+    // The sums over this group's rows of the column's window.
+    CF_DEVICE FitSums column_share() const {
+        constexpr int batch = 5; // the whole default window is in flight at once
+        const int top = max(block_y() - args_.settings.guided_radius, 0);
+        const int last = min(block_y() + args_.settings.guided_radius, args_.grid.height - 1);
+        FitSums sums{};
+        for (int first = top; first <= last; first += batch * fit_groups) {
+            // The first group comes late from the removal, so it takes the last rows.
+            const auto row = [&](int i) { return first + (i + 1) * fit_groups - 1 - thread_y(); };
+            Mean means[batch];
+            Patch patches[batch];
+            CF_UNROLL
+            for (int i = 0; i < batch; i++) {
+                const int index = min(row(i), last) * args_.grid.width + x_;
+                means[i] = load<Mean>(args_.cells.means + index);
+                patches[i] = load<Patch>(args_.patches + index);
+            }
+            sync_block();
+            const Removal removal = removal_;
+            CF_UNROLL
+            for (int i = 0; i < batch; i++)
+                if (row(i) <= last)
+                    sums = sums + fit_terms(sample_of(args_.colour.luma(means[i].colour),
+                                                      removal(args_.colour, means[i], patches[i]),
+                                                      patches[i].trust));
+        }
+        return sums;
+    }
+
+    // A warp gives each column the sum of one channel over all the columns before it.
+    static CF_DEVICE void sum_along(const uint64_t (&columns)[fit_groups][channels][grid_side],
+                                    int c, uint64_t (&before)[channels][grid_side + 1]) {
+        const int first = lane() * warps_a_group;
+        uint64_t through[warps_a_group];
+        uint64_t own = 0;
+        CF_UNROLL
+        for (int i = 0; i < warps_a_group; i++) {
+            CF_UNROLL
+            for (const auto& group : columns)
+                own += group[c][first + i];
+            through[i] = own;
+        }
+        const uint64_t earlier = scan_warp(own) - own;
+        if (first == 0)
+            before[c][0] = 0;
+        CF_UNROLL
+        for (int i = 0; i < warps_a_group; i++)
+            before[c][first + i + 1] = earlier + through[i];
+    }
+
+    const EstimateArgs& args_;
+    const Removal& removal_;
+    const int x_;
+    const int index_;
+    const bool is_owner_; // of the cell at index_
+};
+
+} // namespace cf::dehaze
