@@ -16,70 +16,74 @@ namespace cf::blockmatch {
 constexpr int pass_threads = warp_size * pass_rows;
 CF_BLOCKMATCH_PASSES(CF_PASS_KERNEL)
 
-// A block takes 32 columns, and each warp a segment of their rows: once for its total, and again
-// with the totals of the segments above.
+// A warp takes a row of an image. In the table's next row, every 32nd entry gets the sum of all the
+// samples to the left of it.
+CF_KERNEL(blockmatch_sum_rows, warp_size* rows_a_block, IntegrateArgs) {
+    const Samples image = block_y() ? args.images[1] : args.images[0];
+    const int y = block_x() * rows_a_block + thread_y();
+    if (y >= image.height)
+        return;
+    Moments* const row = (block_y() ? args.tables[1] : args.tables[0]).row(y + 1);
+    Moments before{};
+    for (int left = 0; left <= image.width; left += warp_size * warp_size) {
+        const int x = left + lane() * warp_size;
+        Moments own{};
+        if (x + warp_size <= image.width) {
+            CF_UNROLL
+            for (int i = 0; i < warp_size; i++)
+                own = own + Moments::of((&image.at(x, y))[i]);
+        }
+        const Moments through = before + scan_warp(own);
+        if (x <= image.width)
+            store(row + x, through - own);
+        before = shuffle(through, warp_size - 1);
+    }
+}
+
+// A block takes 32 columns of the table, and each warp a segment of their rows: once for its total,
+// and again with the totals of the segments above. The first lane has what sum_rows left.
 CF_KERNEL(blockmatch_sum_columns, warp_size* column_segments, IntegrateArgs) {
     CF_SHARED Moments totals[column_segments][warp_size];
     const Samples image = block_y() ? args.images[1] : args.images[0];
     const Plane<Moments> table = block_y() ? args.tables[1] : args.tables[0];
-    const int x = block_x() * warp_size + thread_x();
+    const int x = block_x() * warp_size + lane();
     const int rows = ceil_div(image.height, column_segments);
     const int top = thread_y() * rows;
-    const int bottom = x < image.width ? min(top + rows, image.height) : 0;
+    const int bottom = min(top + rows, image.height);
     const auto for_each_row = [&](const auto& take) {
-        constexpr int batch = 8; // loads in flight
+        constexpr int batch = 6; // loads in flight
         for (int y = top; y < bottom; y += batch) {
             uint32_t samples[batch];
+            Moments to_the_left[batch] = {};
             CF_UNROLL
-            for (int i = 0; i < batch; i++)
-                samples[i] = image.at(x, min(y + i, bottom - 1));
+            for (int i = 0; i < batch; i++) {
+                const int row = min(y + i, bottom - 1);
+                samples[i] = image.at(clamp(x - 1, 0, image.width - 1), row);
+                if (lane() == 0)
+                    to_the_left[i] = table.row(row + 1)[x];
+            }
             CF_UNROLL
             for (int i = 0; i < batch; i++)
                 if (y + i < bottom)
-                    take(y + i, Moments::of(samples[i]));
+                    take(y + i, lane() == 0 ? to_the_left[i] : Moments::of(samples[i]));
         }
     };
 
     Moments sum{};
     for_each_row([&](int /*y*/, const Moments& moments) { sum = sum + moments; });
-    totals[thread_y()][thread_x()] = sum;
+    totals[thread_y()][lane()] = sum;
     sync_block();
     sum = {};
     for (int segment = 0; segment < thread_y(); segment++)
-        sum = sum + totals[segment][thread_x()];
-    if (top == 0 && x < image.width)
-        store(table.row(0) + x + 1, sum);
+        sum = sum + totals[segment][lane()];
+    if (top == 0 && x <= image.width)
+        table.row(0)[x] = {};
     for_each_row([&](int y, const Moments& moments) {
         sum = sum + moments;
-        store(table.row(y + 1) + x + 1, sum);
+        const Moments entry = scan_warp(sum);
+        if (x <= image.width)
+            table.row(y + 1)[x] = entry;
     });
-}
-
-// A warp takes a row of the table, in place.
-CF_KERNEL(blockmatch_sum_rows, warp_size* rows_a_block, IntegrateArgs) {
-    const int y = block_x() * rows_a_block + thread_y();
-    if (y > args.images[0].height)
-        return;
-    Moments* row = (block_y() ? args.tables[1] : args.tables[0]).row(y);
-    const int width = args.images[0].width;
-    constexpr int batch = 4;
-    Moments before{};
-    for (int left = 0; left <= width; left += batch * warp_size) {
-        Moments columns[batch];
-        CF_UNROLL
-        for (int i = 0; i < batch; i++) {
-            const int x = left + i * warp_size + lane();
-            columns[i] = x > 0 && x <= width ? row[x] : Moments{};
-        }
-        CF_UNROLL
-        for (int i = 0; i < batch; i++) {
-            const int x = left + i * warp_size + lane();
-            const Moments sum = before + scan_warp(columns[i]);
-            if (x <= width)
-                row[x] = sum;
-            before = shuffle(sum, warp_size - 1);
-        }
-    }
 }
 
 } // namespace cf::blockmatch

@@ -5,11 +5,11 @@
 
 namespace cf {
 
-// Every lane gets the result. `combine` must be commutative.
-template <class T, class Combine>
+// Over each run of `Lanes` lanes, which all get the result. `combine` must be commutative.
+template <int Lanes = warp_size, class T, class Combine>
 CF_DEVICE T reduce_warp(T value, const Combine& combine) {
     CF_UNROLL
-    for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    for (int distance = Lanes / 2; distance > 0; distance /= 2)
         value = combine(value, shuffle(value, lane() ^ distance));
     return value;
 }

@@ -59,6 +59,12 @@ CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uin
     return sum;
 }
 
+// The index of the lowest bit that is set. There must be one.
+CF_DEVICE int lowest_bit(uint32_t bits) {
+    asm("brev.b32 %0, %0; clz.b32 %0, %0;" : "+r"(bits));
+    return static_cast<int>(bits);
+}
+
 CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {
     asm volatile("red.global.add.u64 [%0], %1;" ::"l"(global), "l"(value) : "memory");
 }
@@ -107,6 +113,10 @@ CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t hi
 CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
     return sum + static_cast<int16_t>(halves) * (bytes & 0xFF) +
            static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
+}
+
+CF_DEVICE int lowest_bit(uint32_t bits) {
+    return __builtin_ctz(bits);
 }
 
 CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {

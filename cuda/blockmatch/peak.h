@@ -38,22 +38,34 @@ CF_INLINE Fraction summit(const float (&s)[3][3]) {
     return {along(slope_x, fall_x), along(slope_y, fall_y)};
 }
 
+// A window's best offset, counted from its corner.
+struct Peak {
+    Shift at;
+    float score;
+    Fraction fraction; // on the window's edge, it means nothing
+};
+
+// scores(i, j) counts from the window's corner.
 template <class Scores>
-CF_INLINE Fraction fit_peak(Subpixel method, const Scores& scores, Shift peak) {
+CF_INLINE Peak fit_peak(const Search& search, Shift at, float score, const Scores& scores) {
+    if (search.subpixel == Subpixel::none)
+        return {at, score, {}};
+    const Shift middle{clamp(at.x, 1, search.window.width() - 2),
+                       clamp(at.y, 1, search.window.height() - 2)};
     float patch[3][3];
     float least = 1;
     CF_UNROLL
     for (int i = 0; i < 9; i++) {
-        patch[i / 3][i % 3] = scores(peak.x + i % 3 - 1, peak.y + i / 3 - 1);
+        patch[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
         least = min(least, patch[i / 3][i % 3]);
     }
     // A Gaussian is a quadratic in the logarithms, which only positive scores have.
-    if (method == Subpixel::gaussian && least > tie) {
+    if (search.subpixel == Subpixel::gaussian && least > tie) {
         CF_UNROLL
         for (int i = 0; i < 9; i++)
             patch[i / 3][i % 3] = fast_log2(patch[i / 3][i % 3]);
     }
-    return summit(patch);
+    return {at, score, summit(patch)};
 }
 
 // Whether `a` wins a tie with `b`.
@@ -67,41 +79,13 @@ CF_INLINE bool goes_before(Tag a, Tag b, Shift centre) {
     return a.y != b.y ? a.y < b.y : a.x < b.x;
 }
 
-// Puts the window's peak into the field's entry (x, y), if it beats what is there. scores(i, j)
-// counts from the window's corner, and row_top(j) is the highest of a row's candidates.
-template <class Scores, class RowTop>
-CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const Scores& scores,
-                         const RowTop& row_top) {
+// Puts the window's peak into the field's entry (x, y), if it beats what is there.
+CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const Peak& peak) {
     const Field& field = search.field;
     const Tag held = field.tag.row(y)[x];
     const float held_score = field.score.row(y)[x];
-    const Rect candidates = search.candidates();
-    float top = below_any_score;
-    for (int j = candidates.top; j < candidates.bottom; j++)
-        top = higher(top, row_top(j));
-    if (top == below_any_score)
-        return;
-
-    // A loop of its own finds the rows, so that the lanes of a warp search theirs together.
-    const auto next_row = [&](int j) {
-        while (j < candidates.bottom && row_top(j) < top - tie)
-            j++;
-        return j;
-    };
-    const Shift corner{centre.x + search.window.left, centre.y + search.window.top};
-    Shift peak{};
-    uint32_t shortest = ~0U;
-    for (int j = next_row(candidates.top); j < candidates.bottom; j = next_row(j + 1)) {
-        for (int i = candidates.left; i < candidates.right; i++) {
-            const uint32_t length = squared_length(corner.x + i, corner.y + j);
-            if ((scores(i, j) >= top - tie) & (length < shortest)) {
-                shortest = length;
-                peak = {i, j};
-            }
-        }
-    }
-
-    const Shift offset{search.window.left + peak.x, search.window.top + peak.y};
+    const float top = peak.score;
+    const Shift offset{search.window.left + peak.at.x, search.window.top + peak.at.y};
     const Tag found{true, max(max(offset.x, -offset.x), max(offset.y, -offset.y)) == search.radius,
                     static_cast<uint32_t>(search.block), offset.x, offset.y};
     if (top < held_score - tie || (top <= held_score + tie && !goes_before(found, held, centre)))
@@ -109,11 +93,9 @@ CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const
 
     // Nothing between the pixels can beat a perfect match.
     const bool is_perfect = top >= 1 - tie;
-    Fraction fraction{};
-    if (search.subpixel != Subpixel::none && !found.is_on_rim && !is_perfect)
-        fraction = fit_peak(search.subpixel, scores, peak);
-    field.u.row(y)[x] = static_cast<float>(corner.x + peak.x) + fraction.x;
-    field.v.row(y)[x] = static_cast<float>(corner.y + peak.y) + fraction.y;
+    const Fraction fraction = found.is_on_rim || is_perfect ? Fraction{} : peak.fraction;
+    field.u.row(y)[x] = static_cast<float>(centre.x + offset.x) + fraction.x;
+    field.v.row(y)[x] = static_cast<float>(centre.y + offset.y) + fraction.y;
     field.score.row(y)[x] = is_perfect ? 1 : max(top, -1.0f);
     field.tag.row(y)[x] = found;
 }

@@ -2,7 +2,7 @@
 // that moves the block's middle to row y.
 #pragma once
 
-#include "cuda/blockmatch/tile.h"
+#include "cuda/blockmatch/sums.h"
 
 namespace cf::blockmatch {
 
@@ -16,17 +16,26 @@ CF_DEVICE T* shared_at(int byte) {
     return reinterpret_cast<T*>(static_cast<unsigned char*>(dynamic_shared()) + byte);
 }
 
+// Kept in shared memory: in registers, it and all that follows from it would crowd out the sums.
+struct Tile {
+    Rect pixels; // from the first wanted row to the last
+    Shift centre;
+    Shift corner; // the window's first offset
+};
+
+// Where a row of the second image starts in each ring.
+struct Slot {
+    int pairs;
+    int spreads;
+};
+
 template <class Sums>
 class Stage {
 public:
     using Pair = typename Sums::Pair;
 
-    CF_DEVICE Stage(const TileArgs& args, const Rect& pixels, Shift centre)
-        : args_(args), search_(args.search), origin_{pixels.left, pixels.top},
-          corner_{centre.x + search_.window.left, centre.y + search_.window.top} {}
-
-    // The window's first offset.
-    CF_DEVICE Shift corner() const { return corner_; }
+    CF_DEVICE Stage(const TileArgs& args, const Tile& tile)
+        : args_(args), search_(args.search), tile_(tile) {}
 
     // The opposites of the columns that leave the block on the left, the columns that enter it on
     // the right, and then the block at x = -1, padded with pairs that add nothing.
@@ -37,44 +46,42 @@ public:
         return shared_at<Spread>(args_.layout.first_spreads) + step * columns;
     }
     // The second image's rows are in rings, since each serves a step for each row of the window.
-    CF_DEVICE Pair* second_pairs(int slot) const {
-        return shared_at<Pair>(args_.layout.second_pairs) + slot * args_.layout.pair_pitch;
+    CF_DEVICE Pair* second_pairs(Slot slot) const {
+        return shared_at<Pair>(args_.layout.second_pairs) + slot.pairs;
     }
-    CF_DEVICE Spread* second_spreads(int slot) const {
-        return shared_at<Spread>(args_.layout.second_spreads) + slot * args_.layout.spread_pitch;
+    CF_DEVICE Spread* second_spreads(Slot slot) const {
+        return shared_at<Spread>(args_.layout.second_spreads) + slot.spreads;
     }
-    CF_DEVICE int wrap(int slot) const {
-        return slot >= args_.layout.slots ? slot - args_.layout.slots : slot;
+    CF_DEVICE Slot after(Slot slot, int rows) const {
+        return {args_.layout.pairs.after(slot.pairs, rows),
+                args_.layout.spreads.after(slot.spreads, rows)};
     }
 
     // The stage_rows steps from y on, the first of which has the window's first row in `slot`.
-    CF_DEVICE void steps(int y, int slot) const {
+    CF_DEVICE void steps(int y, Slot slot) const {
         const int last_row = search_.window.height() - 1;
         CF_NO_UNROLL
-        for (int i = block_width() - 1 - thread_x(); i < args_.layout.first_pitch - columns;
-             i += block_width())
+        for (int i = thread_x(); i < args_.layout.first_pitch - columns; i += block_width())
             first_column(y, i);
-        second_rows(y + last_row, wrap(slot + last_row), y);
+        second_rows(y + last_row, after(slot, last_row), y);
     }
 
     // A row is named after the step at which it is the window's first.
-    CF_DEVICE void second_rows(int y, int slot, int first_y = -max_block) const {
-        // The first warp comes late from the peaks, so the work starts at the second.
-        const int rank = thread_x() - warp_size + (thread_x() < warp_size ? block_width() : 0);
+    CF_DEVICE void second_rows(int y, Slot slot, int first_y = 0) const {
+        // The first threads come late from the peaks, so the work starts at the last.
+        const int rank = block_width() - 1 - thread_x();
         CF_NO_UNROLL
         for (int i = rank; i < second_spreads_a_row() + search_.block; i += block_width())
             second_column(y, slot, i);
-        const int items =
-            Sums::has_gaps || y + stage_rows <= origin_.y ? 0 : stage_rows * spread_items;
-        CF_NO_UNROLL
-        for (int item = rank; item < items; item += block_width())
-            spread(y, slot, first_y, item / spread_items, item % spread_items);
+        // Rows above the tile's are never scored.
+        if (Sums::lack == Lack::nothing && y + stage_rows > tile_.pixels.top &&
+            rank < columns + second_spreads_a_row())
+            spread_column(y, slot, first_y, rank);
     }
 
 private:
     static constexpr int columns = Sums::columns;
-    static constexpr int spread_items = 64; // room for a row of both images
-    static_assert(2 * columns + max_window_side <= spread_items);
+    static_assert(2 * columns + max_window_side + Sums::offsets <= peak_threads);
 
     CF_DEVICE int half() const { return search_.block / 2; }
     CF_DEVICE int second_spreads_a_row() const {
@@ -85,14 +92,14 @@ private:
     CF_DEVICE void first_column(int y, int i) const {
         const int column = i < columns ? search_.block + i : i - columns;
         const bool is_padding = i >= columns + search_.block;
-        const int x = is_padding ? -1 : origin_.x - half() - 1 + column;
+        const int x = is_padding ? -1 : tile_.pixels.left - half() - 1 + column;
         uint32_t entering[stage_rows];
         uint32_t leaving[stage_rows];
         CF_UNROLL
         for (int step = 0; step < stage_rows; step++) {
             entering[step] = search_.first.at_or_none(x, y + step + half());
-            leaving[step] =
-                search_.first.at_or_none(x, y + step > origin_.y ? y + step - half() - 1 : -1);
+            leaving[step] = search_.first.at_or_none(
+                x, y + step > tile_.pixels.top ? y + step - half() - 1 : -1);
         }
         CF_UNROLL
         for (int step = 0; step < stage_rows; step++) {
@@ -102,39 +109,40 @@ private:
         }
     }
 
-    CF_DEVICE void second_column(int y, int slot, int i) const {
-        const int x = origin_.x + corner_.x - half() - 1 + i;
+    CF_DEVICE void second_column(int y, Slot slot, int i) const {
+        const int x = tile_.pixels.left + tile_.corner.x - half() - 1 + i;
         Pair pairs[stage_rows];
         CF_UNROLL
         for (int row = 0; row < stage_rows; row++) {
-            const int middle = y + row + corner_.y;
+            const int middle = y + row + tile_.corner.y;
             pairs[row] = Sums::second(search_.second.at_or_none(x, middle + half()),
                                       search_.second.at_or_none(x, middle - half() - 1));
         }
         CF_UNROLL
         for (int row = 0; row < stage_rows; row++)
-            second_pairs(wrap(slot + row))[i] = pairs[row];
+            second_pairs(after(slot, row))[i] = pairs[row];
     }
 
-    // Rows above the tile's are never scored, and need none.
-    CF_DEVICE void spread(int y, int slot, int first_y, int row, int i) const {
+    // `i` counts the first image's columns, and then the second's. A block that passes the frame
+    // is never scored, so any other stands in for it.
+    CF_DEVICE void spread_column(int y, Slot slot, int first_y, int i) const {
         const bool is_first = i < columns;
-        if ((is_first ? first_y : y) + row < origin_.y || i >= columns + second_spreads_a_row())
-            return;
-        const Rect block =
-            is_first ? block_at(origin_.x + i, first_y + row, search_.block)
-                     : block_at(origin_.x + i - columns, y + row, search_.block).moved(corner_);
         const Integral integral = is_first ? args_.integrals.first : args_.integrals.second;
-        *(is_first ? first_spreads(row) + i : second_spreads(wrap(slot + row)) + i - columns) =
-            search_.first.frame().holds(block)
-                ? spread_of(integral.over(block), search_.block * search_.block)
-                : Spread{};
+        const int x = clamp(tile_.pixels.left + (is_first ? i : i - columns + tile_.corner.x),
+                            half(), search_.first.width - 1 - half());
+        const int top = is_first ? first_y : y + tile_.corner.y;
+        CF_UNROLL_BY(2)
+        for (int row = 0; row < stage_rows; row++) {
+            const int middle = clamp(top + row, half(), search_.first.height - 1 - half());
+            *(is_first ? first_spreads(row) + i : second_spreads(after(slot, row)) + i - columns) =
+                spread_of(integral.over(block_at(x, middle, search_.block)),
+                          search_.block * search_.block);
+        }
     }
 
     const TileArgs& args_;
     const Search& search_;
-    const Shift origin_; // the tile's first pixel
-    const Shift corner_;
+    const Tile& tile_;
 };
 
 } // namespace cf::blockmatch

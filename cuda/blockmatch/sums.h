@@ -14,20 +14,24 @@ CF_DEVICE uint32_t or_zero(uint32_t sample) {
     return sample == no_data ? 0 : sample;
 }
 
+// What the blocks of a kernel lack.
+enum class Lack { nothing, past_the_frame, any_pixels };
+
 // Σpq alone, for tiles that have no gap within the frame.
-template <class SumType, int offsets_a_thread>
+template <class SumType, ThreadShape shape>
 struct ProductSums {
     using Sum = SumType;
-    static constexpr bool has_gaps = false;
-    static constexpr int columns = tile_columns;
-    static constexpr int offsets = offsets_a_thread;
+    static constexpr Lack lack =
+        shape.columns == tile_columns ? Lack::nothing : Lack::past_the_frame;
+    static constexpr int columns = shape.columns;
+    static constexpr int offsets = shape.offsets;
 
     static CF_DEVICE void extend(Sum& window, Sum change) { window += change; }
 };
 
 // 8-bit samples: a pair's two products are one instruction.
-template <bool narrow, int offsets_a_thread>
-struct ByteSums : ProductSums<uint32_t, offsets_a_thread> {
+template <bool narrow, ThreadShape shape>
+struct ByteSums : ProductSums<uint32_t, shape> {
     using Sum = uint32_t;
     using Pair = uint32_t;
 
@@ -53,8 +57,8 @@ struct ByteSums : ProductSums<uint32_t, offsets_a_thread> {
     }
 };
 
-template <int offsets_a_thread>
-struct WideSums : ProductSums<uint64_t, offsets_a_thread> {
+template <ThreadShape shape>
+struct WideSums : ProductSums<uint64_t, shape> {
     using Sum = uint64_t;
     struct alignas(8) Pair {
         int32_t entering, leaving;
@@ -92,9 +96,9 @@ struct GappySums {
     struct alignas(8) Pair {
         uint32_t entering, leaving;
     };
-    static constexpr bool has_gaps = true;
-    static constexpr int columns = gappy_columns;
-    static constexpr int offsets = 1;
+    static constexpr Lack lack = Lack::any_pixels;
+    static constexpr int columns = partial_shape.columns;
+    static constexpr int offsets = partial_shape.offsets;
 
     static CF_DEVICE Pair first(uint32_t entering, uint32_t leaving) { return {entering, leaving}; }
     static CF_DEVICE Pair opposite(uint32_t entering, uint32_t leaving) {

@@ -128,10 +128,7 @@ public:
             }
             for (int x = 0; is_scored && x < pixels_.width(); x += step)
                 if (search_.field.tag.row(y / step)[(pixels_.left + x) / step].is_wanted)
-                    keep_peak(
-                        search_, centre_, (pixels_.left + x) / step, y / step,
-                        [&](int i, int j) { return scores(i, j)[x]; },
-                        [&](int j) { return row_tops(j)[x]; });
+                    find_peak(x, y);
         }
     }
 
@@ -262,6 +259,34 @@ private:
         };
         clip(0, begin);
         clip(end, pixels_.width());
+    }
+
+    // In column x of the tile: the shortest vector of those that tie with the highest score.
+    void find_peak(int x, int y) const {
+        const Rect candidates = search_.candidates();
+        float top = below_any_score;
+        for (int j = candidates.top; j < candidates.bottom; j++)
+            top = higher(top, row_tops(j)[x]);
+        if (top == below_any_score)
+            return;
+
+        const Rect vectors = search_.window.moved(centre_);
+        Shift at{};
+        uint32_t shortest = ~0U;
+        for (int j = candidates.top; j < candidates.bottom; j++) {
+            if (row_tops(j)[x] < top - tie)
+                continue;
+            for (int i = candidates.left; i < candidates.right; i++) {
+                const uint32_t length = squared_length(vectors.left + i, vectors.top + j);
+                if (scores(i, j)[x] >= top - tie && length < shortest) {
+                    shortest = length;
+                    at = {i, j};
+                }
+            }
+        }
+        const int step = search_.field.step;
+        keep_peak(search_, centre_, (pixels_.left + x) / step, y / step,
+                  fit_peak(search_, at, top, [&](int i, int j) { return scores(i, j)[x]; }));
     }
 
     void find_row_tops(int j) const {

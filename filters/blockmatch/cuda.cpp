@@ -31,6 +31,7 @@ public:
         CF_TRY(search_module_.find("blockmatch_search_wide", wide_));
         CF_TRY(search_module_.find("blockmatch_search_bytes_few", bytes_few_));
         CF_TRY(search_module_.find("blockmatch_search_wide_few", wide_few_));
+        CF_TRY(search_module_.find("blockmatch_search_clipped", clipped_));
         CF_TRY(search_module_.find("blockmatch_search_gappy", gappy_));
         return tables_.reserve(max(2 * area(picture.width + 1, picture.height + 1),
                                    workspace_bytes / sizeof(Moments) + 1));
@@ -66,10 +67,10 @@ public:
     }
 
 private:
-    static TileLayout whole_layout(const Search& search, int width, int height) {
-        return lay_out_tile(width, height, search.block, tile_columns,
-                            width * height <= few_offsets ? 1 : thread_offsets,
-                            search.bits == 8 ? 4 : 8);
+    static ThreadShape whole_shape(const Search& search, int width, int height) {
+        if (width * height <= few_offsets)
+            return search.bits == 8 ? few_bytes_shape : few_wide_shape;
+        return search.bits == 8 ? bytes_shape : wide_shape;
     }
     Kernel<TileArgs> whole_kernel(const Search& search) const {
         if (search.window.width() * search.window.height() <= few_offsets)
@@ -77,12 +78,22 @@ private:
         return is_narrow(search.bits, search.block) ? narrow_ : search.bits == 8 ? bytes_ : wide_;
     }
     static bool fits(const Search& search, int width, int height) {
-        const TileLayout layout = whole_layout(search, width, height);
-        return layout.end <= max_tile_bytes &&
-               (!search.may_have_gaps || gappy_layout(search, width, height).end <= max_tile_bytes);
+        const auto bytes = [&](const ThreadShape& shape) {
+            return lay_out_tile(width, height, search.block, shape).end;
+        };
+        return max(bytes(whole_shape(search, width, height)), bytes(partial_shape)) <=
+               max_tile_bytes;
     }
-    static TileLayout gappy_layout(const Search& search, int width, int height) {
-        return lay_out_tile(width, height, search.block, gappy_columns, 1, 8);
+
+    // A taller tile spends less of its time on the rows above it, but the GPU needs many.
+    int tall_tile_rows(const Search& search) const {
+        int rows = search.cell;
+        while (!search.centres.data && !search.may_have_gaps && 2 * rows <= max_cell_side &&
+               ceil_div(search.first.height, 2 * rows) *
+                       ceil_div(search.first.width, tile_columns) >=
+                   12 * device_.multiprocessors())
+            rows *= 2;
+        return rows;
     }
 
     int integrate(const Search& search, Integrals& integrals) const {
@@ -92,25 +103,27 @@ private:
         integrals.second.table = {integrals.first.table.row(height + 1), width + 1};
         const IntegrateArgs args{{search.first, search.second},
                                  {integrals.first.table, integrals.second.table}};
-        CF_TRY(device_.launch(sum_columns_, {ceil_div(width, warp_size), 2},
-                              {warp_size, column_segments}, args));
-        return device_.launch(sum_rows_, {ceil_div(height + 1, rows_a_block), 2},
-                              {warp_size, rows_a_block}, args);
+        CF_TRY(device_.launch(sum_rows_, {ceil_div(height, rows_a_block), 2},
+                              {warp_size, rows_a_block}, args));
+        return device_.launch(sum_columns_, {ceil_div(width + 1, warp_size), 2},
+                              {warp_size, column_segments}, args);
     }
 
     int search_window(const Search& search, const Integrals& integrals) const {
-        const auto launch = [&](Kernel<TileArgs> kernel, const TileLayout& layout, int parts) {
-            return device_.launch(kernel,
-                                  {ceil_div(search.first.height, search.cell),
-                                   ceil_div(search.first.width, tile_columns), parts},
-                                  {layout.threads}, {search, integrals, layout}, layout.end);
-        };
         const int width = search.window.width();
         const int height = search.window.height();
-        CF_TRY(launch(whole_kernel(search), whole_layout(search, width, height), 1));
-        if (!search.may_have_gaps)
-            return 0;
-        return launch(gappy_, gappy_layout(search, width, height), tile_columns / gappy_columns);
+        const auto launch = [&](Kernel<TileArgs> kernel, const ThreadShape& shape, int rows) {
+            const TileLayout layout = lay_out_tile(width, height, search.block, shape);
+            return device_.launch(
+                kernel,
+                {ceil_div(search.first.height, rows), ceil_div(search.first.width, shape.columns)},
+                {layout.threads}, {search, integrals, layout, search.candidates(), rows},
+                layout.end);
+        };
+        CF_TRY(launch(whole_kernel(search), whole_shape(search, width, height),
+                      tall_tile_rows(search)));
+        CF_TRY(launch(clipped_, partial_shape, search.cell));
+        return search.may_have_gaps ? launch(gappy_, partial_shape, search.cell) : 0;
     }
 
     const Device& device_;
@@ -119,7 +132,7 @@ private:
 #define CF_MEMBER(name, Pass) Kernel<PassArgs<Pass>> name##_;
     CF_BLOCKMATCH_PASSES(CF_MEMBER)
     Kernel<IntegrateArgs> sum_columns_, sum_rows_;
-    Kernel<TileArgs> narrow_, bytes_, wide_, bytes_few_, wide_few_, gappy_;
+    Kernel<TileArgs> narrow_, bytes_, wide_, bytes_few_, wide_few_, clipped_, gappy_;
     DeviceBuffer<Moments> tables_{device_};
 };
 
