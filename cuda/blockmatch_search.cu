@@ -92,6 +92,9 @@ CF_KERNEL_MIN_BLOCKS(blockmatch_search_bytes_few, few_offsets, 8, TileArgs) {
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide_few, few_offsets, 6, TileArgs) {
     search_tile<WideSums<few_wide_shape>>(args);
 }
+CF_KERNEL_MIN_BLOCKS(blockmatch_search_narrow_clipped, 512, 2, TileArgs) {
+    search_tile<ByteSums<true, partial_bytes_shape>>(args);
+}
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_clipped, max_partial_threads, 2, TileArgs) {
     search_tile<WideSums<partial_shape>>(args);
 }

@@ -95,6 +95,7 @@ CF_UNARY(abs, "abs", __builtin_fabsf(x))
 CF_UNARY(saturate, "cvt.sat.f32", min(max(0.0f, x), 1.0f))
 CF_UNARY(fast_reciprocal, "rcp.approx.ftz", 1.0f / x)
 CF_UNARY(fast_sqrt, "sqrt.approx.ftz", __builtin_sqrtf(x))
+CF_UNARY(fast_reciprocal_sqrt, "rsqrt.approx.ftz", 1.0f / __builtin_sqrtf(x))
 CF_UNARY(fast_exp2, "ex2.approx.ftz", __builtin_exp2f(x))
 CF_UNARY(fast_log2, "lg2.approx.ftz", __builtin_log2f(x))
 #undef CF_UNARY

@@ -59,10 +59,9 @@ CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uin
     return sum;
 }
 
-// The index of the lowest bit that is set. There must be one.
-CF_DEVICE int lowest_bit(uint32_t bits) {
-    asm("brev.b32 %0, %0; clz.b32 %0, %0;" : "+r"(bits));
-    return static_cast<int>(bits);
+// Brings the line into the L2 cache.
+CF_DEVICE void prefetch(const void* global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
 CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {
@@ -115,9 +114,7 @@ CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uin
            static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
 }
 
-CF_DEVICE int lowest_bit(uint32_t bits) {
-    return __builtin_ctz(bits);
-}
+CF_DEVICE void prefetch(const void* /*global*/) {}
 
 CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {
     *global += value;

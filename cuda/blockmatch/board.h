@@ -7,15 +7,23 @@
 
 namespace cf::blockmatch {
 
+CF_DEVICE float minus_infinity() {
+    return bit_cast<float>(0xFF800000U);
+}
+
 // One thread's scores. The last row is the highest of its candidates, unless it has one offset.
 template <class Sums>
 struct alignas(16) ThreadScores {
-    static constexpr int top = Sums::offsets == 1 ? 0 : Sums::offsets;
-    float row[top + 1][Sums::columns];
-    float padding[score_padding];
+    static constexpr int top_row = Sums::offsets == 1 ? 0 : Sums::offsets;
+    float row[top_row + 1][Sums::columns];
+    Shift first;    // offset, within the window
+    float handicap; // minus infinity if that is no candidate, else 0
 
     CF_DEVICE void set(int k, int x, const Four<float>& scores) {
         *reinterpret_cast<Four<float>*>(&row[k][x]) = scores;
+    }
+    CF_DEVICE float top(int x) const {
+        return top_row > 0 ? row[top_row][x] : row[0][x] + handicap;
     }
 };
 
@@ -34,36 +42,30 @@ public:
 
     // For the first peak_threads. The column's scores still lack `factor`.
     CF_DEVICE void find(int step, bool is_wanted, Shift corner, float factor) {
-        const int first_row = candidates_.top + part();
         constexpr float least = -3e38f; // above the minus infinity of a thread with no score
-        float tops[own_rows];
-        CF_UNROLL
-        for (float& top : tops)
-            top = least;
-        CF_NO_UNROLL
-        for (int i = candidates_.left / offsets; i * offsets < candidates_.right; i++) {
-            CF_UNROLL
-            for (int r = 0; r < own_rows; r++)
-                if (first_row + r * parts < candidates_.bottom)
-                    tops[r] =
-                        higher(tops[r], of(i, first_row + r * parts).row[Scores::top][column()]);
-        }
-        float top = tops[0];
-        CF_UNROLL
-        for (int r = 1; r < own_rows; r++)
-            top = higher(top, tops[r]);
+        const int scorers = row_threads_ * search_.window.height();
+        float top = least;
+        CF_UNROLL_BY(scan_batch)
+        for (int thread = part(); thread < scorers; thread += parts)
+            top = higher(top, of(thread).top(column()));
         top = reduce_warp<parts>(top, [](float a, float b) { return higher(a, b); });
 
-        const float enough = top - tie * fast_reciprocal(factor);
-        uint32_t rows = 0;
-        CF_UNROLL
-        for (int r = 0; r < own_rows; r++)
-            rows |= tops[r] >= enough ? 1U << r * parts : 0;
-        rows = is_wanted && top > least ? rows << first_row : 0;
-        rows = reduce_warp<parts>(rows, [](uint32_t a, uint32_t b) { return a | b; });
-        const int rank = reduce_warp<parts>(best_rank(rows, enough, corner),
-                                            [](int a, int b) { return min(a, b); });
-        if (part() == step && rows != 0)
+        const float enough = is_wanted ? top - tie * fast_reciprocal(factor) : not_a_number();
+        // Unless there is a tie, one thread has enough.
+        int first = scorers;
+        int last = -1;
+        CF_UNROLL_BY(scan_batch)
+        for (int thread = part(); thread < scorers; thread += parts) {
+            const bool has_enough = of(thread).top(column()) >= enough;
+            first = has_enough ? min(first, thread) : first;
+            last = has_enough ? thread : last;
+        }
+        int rank = no_rank;
+        CF_NO_UNROLL
+        for (int thread = first; thread <= last; thread += parts)
+            rank = min(rank, best_rank(of(thread), enough, corner));
+        rank = reduce_warp<parts>(rank, [](int a, int b) { return min(a, b); });
+        if (part() == step && rank != no_rank)
             hold(rank & (places - 1), top, factor);
     }
 
@@ -79,32 +81,26 @@ public:
 private:
     using Scores = ThreadScores<Sums>;
     static constexpr int offsets = Sums::offsets;
-    static constexpr int own_rows = (max_window_side + parts - 1) / parts;
+    static constexpr int scan_batch = 4;
+    static constexpr int no_rank = 0x7FFFFFFF;
     static constexpr int places = 512;
     static_assert(max_window_side * max_window_side <= places);
+    static_assert(sizeof(Scores) == sizeof(Scores::row) + score_padding * sizeof(float));
 
     static CF_DEVICE int part() { return thread_x() % parts; }
-    CF_DEVICE const Scores& of(int thread, int j) const {
-        return shared_at<Scores>(0)[j * row_threads_ + thread];
-    }
+    static CF_DEVICE const Scores& of(int thread) { return shared_at<Scores>(0)[thread]; }
 
-    // Of this lane's candidates in `rows` that score enough. A rank is the squared length of the
-    // vector less that of the corner, which is within 23 bits, and then the place in the window.
-    CF_DEVICE int best_rank(uint32_t rows, float enough, Shift corner) const {
-        int best = 0x7FFFFFFF;
-        for (; rows != 0; rows &= rows - 1) {
-            const int j = lowest_bit(rows);
-            const int row_rank = j * ((2 * corner.y + j) * places + max_window_side);
-            CF_NO_UNROLL
-            for (int thread = part(); thread < row_threads_; thread += parts) {
-                CF_UNROLL
-                for (int k = 0; k < offsets; k++) {
-                    const int i = thread * offsets + k;
-                    if ((of(thread, j).row[k][column()] >= enough) & (i >= candidates_.left) &
-                        (i < candidates_.right))
-                        best = min(best, row_rank + i * ((2 * corner.x + i) * places + 1));
-                }
-            }
+    // Of a thread's candidates that score enough. A rank is the squared length of the vector less
+    // that of the corner, which is within 23 bits, and then the place in the window.
+    CF_DEVICE int best_rank(const Scores& scores, float enough, Shift corner) const {
+        const auto [left, j] = scores.first;
+        int best = no_rank;
+        CF_UNROLL
+        for (int k = 0; k < offsets; k++) {
+            const int i = left + k;
+            if ((scores.row[k][column()] >= enough) & candidates_.holds(i, j))
+                best = min(best, j * ((2 * corner.y + j) * places + max_window_side) +
+                                     i * ((2 * corner.x + i) * places + 1));
         }
         return best;
     }
@@ -113,7 +109,7 @@ private:
         const Shift at{static_cast<int>(place % max_window_side),
                        static_cast<int>(place / max_window_side)};
         peak_ = fit_peak(search_, at, factor * top, [&](unsigned i, int j) {
-            return factor * of(i / offsets, j).row[i % offsets][column()];
+            return factor * of(j * row_threads_ + i / offsets).row[i % offsets][column()];
         });
     }
 

@@ -59,7 +59,7 @@ struct Rect {
                 min(bottom, other.bottom)};
     }
     CF_INLINE bool holds(int x, int y) const {
-        return x >= left && x < right && y >= top && y < bottom;
+        return (x >= left) & (x < right) & (y >= top) & (y < bottom);
     }
     CF_INLINE bool holds(const Rect& other) const {
         return other.left >= left && other.right <= right && other.top >= top &&
@@ -90,18 +90,39 @@ struct Samples {
 
 // Sums over pixels of one image.
 struct alignas(16) Moments {
-    uint64_t squares;
     uint32_t sum;
-    uint32_t gaps; // pixels with no data
+    uint32_t squares_low, squares_high; // in halves, so that LowMoments is one load
+    uint32_t gaps;                      // pixels with no data
 
-    static CF_INLINE Moments of(uint32_t sample) {
-        return sample == no_data ? Moments{0, 0, 1} : Moments{uint64_t{sample} * sample, sample, 0};
+    static CF_INLINE Moments from(uint32_t sum, uint64_t squares, uint32_t gaps) {
+        return {sum, static_cast<uint32_t>(squares), static_cast<uint32_t>(squares >> 32), gaps};
     }
+    static CF_INLINE Moments of(uint32_t sample) {
+        return sample == no_data ? from(0, 0, 1) : from(sample, uint64_t{sample} * sample, 0);
+    }
+    CF_INLINE uint64_t squares() const { return uint64_t{squares_high} << 32 | squares_low; }
     CF_INLINE Moments operator+(const Moments& other) const {
-        return {squares + other.squares, sum + other.sum, gaps + other.gaps};
+        return from(sum + other.sum, squares() + other.squares(), gaps + other.gaps);
     }
     CF_INLINE Moments operator-(const Moments& other) const {
-        return {squares - other.squares, sum - other.sum, gaps - other.gaps};
+        return from(sum - other.sum, squares() - other.squares(), gaps - other.gaps);
+    }
+    // n Σpp - Σp Σp
+    CF_INLINE float variance(uint32_t n) const {
+        return static_cast<float>(static_cast<int64_t>(n * squares() - uint64_t{sum} * sum));
+    }
+};
+
+// The first half of Moments, which is enough where is_narrow.
+struct alignas(8) LowMoments {
+    uint32_t sum;
+    uint32_t squares;
+
+    CF_INLINE LowMoments operator-(const LowMoments& other) const {
+        return {sum - other.sum, squares - other.squares};
+    }
+    CF_INLINE float variance(uint32_t n) const {
+        return static_cast<float>(static_cast<int32_t>(n * squares - sum * sum));
     }
 };
 
@@ -110,17 +131,21 @@ struct Integral {
     Plane<Moments> table;
     int origin; // y * stride + x for the pixel of the first entry
 
-    CF_INLINE Moments before(int x, int y) const {
-        const Moments* entry = table.data + static_cast<uint32_t>(y * table.stride + x - origin);
+    template <class Part>
+    CF_INLINE Part before(int x, int y) const {
+        const Moments* entry = table.data + static_cast<uint32_t>(y * table.stride - origin + x);
 #if CF_GPU
-        return load<Moments>(entry);
+        return load<Part>(entry);
 #else
-        return *entry;
+        Part part;
+        __builtin_memcpy(&part, entry, sizeof part);
+        return part;
 #endif
     }
-    CF_INLINE Moments over(const Rect& rect) const {
-        return before(rect.right, rect.bottom) - before(rect.left, rect.bottom) -
-               before(rect.right, rect.top) + before(rect.left, rect.top);
+    template <class Part = Moments>
+    CF_INLINE Part over(const Rect& rect) const {
+        return (before<Part>(rect.right, rect.bottom) - before<Part>(rect.left, rect.bottom)) -
+               (before<Part>(rect.right, rect.top) - before<Part>(rect.left, rect.top));
     }
 };
 
@@ -130,11 +155,10 @@ struct alignas(8) Spread {
     float scale; // 1 / sqrt(n Σpp - Σp Σp), or NaN for a flat block
 };
 
-CF_INLINE Spread spread_of(const Moments& moments, uint32_t n) {
-    const auto variance =
-        static_cast<int64_t>(n * moments.squares - uint64_t{moments.sum} * moments.sum);
-    return {moments.sum, variance == 0 ? not_a_number()
-                                       : fast_reciprocal(fast_sqrt(static_cast<float>(variance)))};
+template <class Part>
+CF_INLINE Spread spread_of(const Part& moments, uint32_t n) {
+    const float variance = moments.variance(n);
+    return {moments.sum, variance == 0 ? not_a_number() : fast_reciprocal_sqrt(variance)};
 }
 
 CF_INLINE float score_of(uint64_t products, uint32_t n, const Spread& first, const Spread& second) {
@@ -157,18 +181,45 @@ CF_INLINE bool is_enough(int pixels, int block) {
 struct Integrals {
     Integral first;
     Integral second;
+};
 
-    // The score of blocks that may reach past the frame, but have no other gaps.
-    CF_INLINE float clipped_score(uint64_t products, const Rect& frame, int x, int y, Shift offset,
-                                  int block) const {
-        const Rect shared =
-            block_at(x, y, block).within(frame).within(frame.moved({-offset.x, -offset.y}));
-        const int n = max(shared.width(), 0) * max(shared.height(), 0);
-        if (!is_enough(n, block))
-            return not_a_number();
-        return score_of(products, n, spread_of(first.over(shared), n),
-                        spread_of(second.over(shared.moved(offset)), n));
+// A row's blocks at one offset, which may reach past the frame but have no other gaps.
+class ClippedRow {
+public:
+    CF_INLINE ClippedRow(const Rect& frame, int y, Shift offset, int block)
+        : shared_(
+              Rect{frame.left, y - block / 2, frame.right, y + block / 2 + 1}.within(frame).within(
+                  frame.moved({-offset.x, -offset.y}))),
+          offset_(offset), block_(block) {}
+
+    CF_INLINE bool is_empty() const { return shared_.is_empty(); }
+    CF_INLINE bool has_score(int x) const { return !is_empty() && is_enough(pixels(x), block_); }
+
+    // For a row that is not empty. It has no branch, so that a GPU overlaps several pixels' loads.
+    template <bool narrow>
+    CF_INLINE float score(const Integrals& integrals, uint64_t products, int x) const {
+        const Rect first = part(x);
+        const Rect second = first.moved(offset_);
+        const int n = pixels(x);
+        const float score =
+            narrow ? narrow_score_of(static_cast<uint32_t>(products), n,
+                                     spread_of(integrals.first.over<LowMoments>(first), n),
+                                     spread_of(integrals.second.over<LowMoments>(second), n))
+                   : score_of(products, n, spread_of(integrals.first.over(first), n),
+                              spread_of(integrals.second.over(second), n));
+        return is_enough(n, block_) ? score : not_a_number();
     }
+
+private:
+    CF_INLINE Rect part(int x) const {
+        return {clamp(x - block_ / 2, shared_.left, shared_.right), shared_.top,
+                clamp(x + block_ / 2 + 1, shared_.left, shared_.right), shared_.bottom};
+    }
+    CF_INLINE int pixels(int x) const { return part(x).width() * shared_.height(); }
+
+    Rect shared_; // the pixels of the first image that both have
+    Shift offset_;
+    int block_;
 };
 
 // All six sums, over the pixels that both blocks have.
@@ -201,8 +252,8 @@ struct Overlap {
     CF_INLINE float score(int block) const {
         if (!is_enough(static_cast<int>(n), block))
             return not_a_number();
-        return score_of(products, n, spread_of({first_squares, first_sum, 0}, n),
-                        spread_of({second_squares, second_sum, 0}, n));
+        return score_of(products, n, spread_of(Moments::from(first_sum, first_squares, 0), n),
+                        spread_of(Moments::from(second_sum, second_squares, 0), n));
     }
 };
 

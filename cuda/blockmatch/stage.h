@@ -81,6 +81,7 @@ public:
 
 private:
     static constexpr int columns = Sums::columns;
+    static constexpr int rows_in_flight = Sums::is_narrow ? 4 : 2; // as registers allow
     static_assert(2 * columns + max_window_side + Sums::offsets <= peak_threads);
 
     CF_DEVICE int half() const { return search_.block / 2; }
@@ -131,13 +132,20 @@ private:
         const int x = clamp(tile_.pixels.left + (is_first ? i : i - columns + tile_.corner.x),
                             half(), search_.first.width - 1 - half());
         const int top = is_first ? first_y : y + tile_.corner.y;
-        CF_UNROLL_BY(2)
+        const uint32_t n = search_.block * search_.block;
+        CF_UNROLL_BY(rows_in_flight)
         for (int row = 0; row < stage_rows; row++) {
-            const int middle = clamp(top + row, half(), search_.first.height - 1 - half());
+            const Rect block = block_at(
+                x, clamp(top + row, half(), search_.first.height - 1 - half()), search_.block);
             *(is_first ? first_spreads(row) + i : second_spreads(after(slot, row)) + i - columns) =
-                spread_of(integral.over(block_at(x, middle, search_.block)),
-                          search_.block * search_.block);
+                Sums::is_narrow ? spread_of(integral.over<LowMoments>(block), n)
+                                : spread_of(integral.over(block), n);
         }
+        // The tables are larger than the cache, and the next rows' turn comes soon.
+        const int next =
+            clamp(top + stage_rows + half() + 1 + i % stage_rows, 0, search_.first.height);
+        prefetch(integral.table.row(next) + x - half());
+        prefetch(integral.table.row(next) + x + half() + 1);
     }
 
     const TileArgs& args_;

@@ -25,8 +25,6 @@ struct ProductSums {
         shape.columns == tile_columns ? Lack::nothing : Lack::past_the_frame;
     static constexpr int columns = shape.columns;
     static constexpr int offsets = shape.offsets;
-
-    static CF_DEVICE void extend(Sum& window, Sum change) { window += change; }
 };
 
 // 8-bit samples: a pair's two products are one instruction.
@@ -34,6 +32,7 @@ template <bool narrow, ThreadShape shape>
 struct ByteSums : ProductSums<uint32_t, shape> {
     using Sum = uint32_t;
     using Pair = uint32_t;
+    static constexpr bool is_narrow = narrow;
 
     static CF_DEVICE Pair first(uint32_t entering, uint32_t leaving) {
         return or_zero(entering) - (or_zero(leaving) << 16);
@@ -52,14 +51,12 @@ struct ByteSums : ProductSums<uint32_t, shape> {
     static CF_DEVICE void remove(Sum& sum, Pair p, Pair q) {
         add<leaves>(sum, p, q);
     }
-    static CF_DEVICE float score(Sum sum, uint32_t n, Spread p, Spread q) {
-        return narrow ? narrow_score_of(sum, n, p, q) : score_of(sum, n, p, q);
-    }
 };
 
 template <ThreadShape shape>
 struct WideSums : ProductSums<uint64_t, shape> {
     using Sum = uint64_t;
+    static constexpr bool is_narrow = false;
     struct alignas(8) Pair {
         int32_t entering, leaving;
     };
@@ -85,9 +82,6 @@ struct WideSums : ProductSums<uint64_t, shape> {
     static CF_DEVICE void remove(Sum& sum, Pair p, Pair q) {
         add<leaves>(sum, p, q);
     }
-    static CF_DEVICE float score(Sum sum, uint32_t n, Spread p, Spread q) {
-        return score_of(sum, n, p, q);
-    }
 };
 
 // For tiles that meet pixels with no data.
@@ -96,6 +90,7 @@ struct GappySums {
     struct alignas(8) Pair {
         uint32_t entering, leaving;
     };
+    static constexpr bool is_narrow = false;
     static constexpr Lack lack = Lack::any_pixels;
     static constexpr int columns = partial_shape.columns;
     static constexpr int offsets = partial_shape.offsets;
@@ -119,7 +114,6 @@ struct GappySums {
         if (leaves)
             sum.count<1>(p.leaving, q.leaving);
     }
-    static CF_DEVICE void extend(Sum& window, const Sum& change) { window.count<1>(change); }
 };
 
 } // namespace cf::blockmatch

@@ -21,6 +21,7 @@ constexpr int few_offsets = 96;
 constexpr ThreadShape few_bytes_shape{tile_columns, 1, 4};
 constexpr ThreadShape few_wide_shape{tile_columns, 1, 8};
 // For blocks that lack some of their pixels.
+constexpr ThreadShape partial_bytes_shape{tile_columns / 2, 1, 4};
 constexpr ThreadShape partial_shape{tile_columns / 2, 1, 8};
 
 // The rows that are read at once. More hide more of the wait, and take shared memory.
@@ -34,7 +35,7 @@ constexpr int max_wide_threads = 160;
 constexpr int max_partial_threads = 448;
 constexpr int max_tile_bytes = 47 * 1024;
 
-// Floats after each thread's scores, which keep neighbouring threads in different banks.
+// Words after each thread's scores, which also keep neighbouring threads in different banks.
 constexpr int score_padding = 4;
 
 // Rows in a circle, one `pitch` after another. A row may run on past `size`, which is whole turns

@@ -24,6 +24,10 @@ public:
     template <class Wanted>
     CF_DEVICE void walk(const Wanted& wanted) {
         int y = max(tile_.pixels.top - search_.block + 1, -search_.block / 2);
+        if (own_.y < rows()) {
+            stored().first = own_;
+            stored().handicap = args_.candidates.holds(own_.x, own_.y) ? 0 : minus_infinity();
+        }
         Slot first{}; // the window's first row
         for (int row = 0; row < rows() - 1; row += stage_rows)
             stage_.second_rows(y + row, stage_.after(first, row));
@@ -53,7 +57,7 @@ public:
                 if (columns_wanted) {
                     if (step > 0) // the last row's scores may still be in use
                         sync_block();
-                    const float factor = score_row(y + step, step, columns_wanted);
+                    const float factor = score_row(y + step, step);
                     sync_block();
                     if (thread_x() < peak_threads)
                         peaks.find(step, columns_wanted >> peaks.column() & 1, tile_.corner,
@@ -129,37 +133,46 @@ private:
         }
     }
 
-    // Stores score(S, column, offset) for all of the thread's own.
+    static CF_DEVICE ThreadScores<Sums>& stored() {
+        return shared_at<ThreadScores<Sums>>(0)[thread_x()];
+    }
+
+    // Stores score(unit S, column, offset) for all of the thread's own. The product costs nothing
+    // on 32 bits, since the sum then takes a multiply-add in place of an addition.
     template <class Score>
-    CF_DEVICE void store_row(const Score& score) const {
-        auto& stored = shared_at<ThreadScores<Sums>>(0)[thread_x()];
-        const Rect& candidates = args_.candidates;
-        Vector<Sum, offsets> sums = left_;
+    CF_DEVICE void store_row(const Score& score, uint32_t unit = 1) const {
+        Vector<Sum, offsets> sums{};
+        const auto extend = [&](Sum& sum, const Sum& change) {
+            if constexpr (Sums::lack == Lack::any_pixels)
+                sum.template count<1>(change);
+            else
+                sum += unit * change;
+        };
         CF_UNROLL
         for (int x = 0; x < columns; x += 4) {
-            const auto least = bit_cast<float>(0xFF800000U); // minus infinity
-            Four<float> top{{least, least, least, least}};
+            Four<float> top{
+                {minus_infinity(), minus_infinity(), minus_infinity(), minus_infinity()}};
             CF_UNROLL
             for (int k = 0; k < offsets; k++) {
-                const bool is_candidate =
-                    (k > 0 || own_.x >= candidates.left) && own_.x + k < candidates.right;
+                if (x == 0)
+                    extend(sums[k], left_[k]);
                 Four<float> scores;
                 CF_UNROLL
                 for (int i = 0; i < 4; i++) {
-                    Sums::extend(sums[k], change_[x + i][k]);
+                    extend(sums[k], change_[x + i][k]);
                     scores.value[i] = score(sums[k], x + i, k);
-                    if (is_candidate)
+                    if (args_.candidates.holds(own_.x + k, own_.y))
                         top.value[i] = higher(top.value[i], scores.value[i]);
                 }
-                stored.set(k, x, scores);
+                stored().set(k, x, scores);
             }
             if constexpr (offsets > 1)
-                stored.set(offsets, x, top);
+                stored().set(offsets, x, top);
         }
     }
 
     // Returns a factor that all the scores in this thread's column of PeakFinder still lack.
-    CF_DEVICE float score_row(int y, int step, uint32_t columns_wanted) const {
+    CF_DEVICE float score_row(int y, int step) const {
         if constexpr (Sums::lack == Lack::nothing) {
             const Spread* first = stage_.first_spreads(step);
             if (own_.y < rows())
@@ -167,9 +180,7 @@ private:
             return first[PeakFinder<Sums>::column()].scale;
         } else {
             if (own_.y < rows())
-                store_row([&](const Sum& sum, int x, int /*k*/) {
-                    return columns_wanted >> x & 1 ? partial_score(sum, x, y) : not_a_number();
-                });
+                score_partial_blocks(y);
             return 1;
         }
     }
@@ -180,7 +191,7 @@ private:
         // Read as they are needed, since the compiler moves no load past a store.
         Vector<Spread, columns + offsets> second;
         Vector<Spread, 4 + 1> first;
-        store_row([&](Sum sum, int x, int k) {
+        const auto score = [&](Sum sum, int x, int k) {
             if (x % 4 == 0 && k == 0) {
                 first = read<Spread, 4>(first_spreads + x);
                 const auto more = read<Spread, 4 + offsets - 1>(second_spreads + x);
@@ -188,17 +199,29 @@ private:
                 for (int i = x == 0 ? 0 : offsets - offsets % 2; i < 4 + offsets - offsets % 2; i++)
                     second[x + i] = more[i];
             }
-            return Sums::score(sum, n, {first[x % 4].sum, 1}, second[x + k]);
-        });
+            if constexpr (Sums::is_narrow)
+                return narrow_score_of(sum, 1, {first[x % 4].sum, 1}, second[x + k]);
+            else
+                return score_of(sum, n, {first[x % 4].sum, 1}, second[x + k]);
+        };
+        store_row(score, Sums::is_narrow ? n : 1);
     }
 
-    CF_DEVICE float partial_score(const Sum& sum, int x, int y) const {
-        if constexpr (Sums::lack == Lack::any_pixels)
-            return sum.score(search_.block);
-        else
-            return args_.integrals.clipped_score(
-                sum, search_.first.frame(), tile_.pixels.left + x, y,
-                {tile_.corner.x + own_.x, tile_.corner.y + own_.y}, search_.block);
+    CF_DEVICE void score_partial_blocks(int y) const {
+        if constexpr (Sums::lack == Lack::any_pixels) {
+            store_row(
+                [&](const Sum& sum, int /*x*/, int /*k*/) { return sum.score(search_.block); });
+        } else {
+            const ClippedRow row(search_.first.frame(), y,
+                                 {tile_.corner.x + own_.x, tile_.corner.y + own_.y}, search_.block);
+            const int left = tile_.pixels.left;
+            if (row.is_empty())
+                store_row([](Sum /*sum*/, int /*x*/, int /*k*/) { return not_a_number(); });
+            else
+                store_row([&](Sum sum, int x, int /*k*/) {
+                    return row.template score<Sums::is_narrow>(args_.integrals, sum, left + x);
+                });
+        }
     }
 
     const TileArgs& args_;

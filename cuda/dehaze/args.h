@@ -13,7 +13,7 @@ constexpr int apply_threads = apply_warps * warp_size;
 constexpr int apply_columns = warp_size * run_pixels;
 constexpr int apply_rows = 2 * apply_warps;
 // Blocks on a multiprocessor. More would hide more latency, but spill.
-constexpr int sdr_blocks_each = 3;
+constexpr int sdr_blocks_each = 4;
 constexpr int hdr_blocks_each = 2;
 
 // Runs along a row that a block of the shrinking pass takes, at most.
@@ -30,8 +30,11 @@ struct ShrinkArgs {
 
 // A cell has an even width.
 constexpr int cells_a_run = run_pixels / 2;
+// Four threads take each cell.
+constexpr int max_block_cells = 2 * shrink_runs / 4;
 
-// Threads that share a column of the grid in dehaze_fit.
+// On the grid, a block takes a row, with a thread for each column in each of these groups.
+constexpr int measure_groups = 4;
 constexpr int fit_groups = 5;
 
 // A cell's ramp is scaled_ramp(the sum of `row_sums` down its window, its scale).
@@ -47,7 +50,7 @@ struct EstimateArgs {
     Grid grid;
     CellPlanes cells;
     Patch* patches;
-    Sums* row_sums;
+    double* row_sums; // grid_side of each of Sums::terms
     History* history;
     EarlierFrames* earlier;
     RampParts ramps;

@@ -42,24 +42,28 @@ struct History {
     }
 };
 
-// The mean of colour_at(x, y) at `Samples` by `Samples` points of a tile.
+// What one row of points adds to the mean of colour_at(x, y) at `Samples` by `Samples` of a tile.
 template <int Samples, class ColourAt>
-CF_INLINE Rgb thumbnail_tile(int tile, int width, int height, const ColourAt& colour_at) {
+CF_INLINE Vector<float, 3> thumbnail_row(int tile, int row, int width, int height,
+                                         const ColourAt& colour_at) {
     const auto place = [](int tile_index, int sample, int length) {
         return (2 * (tile_index * Samples + sample) + 1) * length / (2 * thumbnail_side * Samples);
     };
-    Rgb mean{};
-    for (int row = 0; row < Samples; row++) {
-        CF_UNROLL
-        for (int column = 0; column < Samples; column++) {
-            const Rgb colour = colour_at(place(tile % thumbnail_side, column, width),
-                                         place(tile / thumbnail_side, row, height));
-            CF_UNROLL
-            for (int c = 0; c < 3; c++)
-                mean.value[c] += colour.value[c] * (1.0f / (Samples * Samples));
-        }
-    }
-    return mean;
+    Vector<float, 3> sum{};
+    CF_UNROLL
+    for (int column = 0; column < Samples; column++)
+        sum =
+            sum + bit_cast<Vector<float, 3>>(colour_at(place(tile % thumbnail_side, column, width),
+                                                       place(tile / thumbnail_side, row, height)));
+    return sum * (1.0f / (Samples * Samples));
+}
+
+template <int Samples, class ColourAt>
+CF_INLINE Rgb thumbnail_tile(int tile, int width, int height, const ColourAt& colour_at) {
+    Vector<float, 3> mean{};
+    for (int row = 0; row < Samples; row++)
+        mean = mean + thumbnail_row<Samples>(tile, row, width, height, colour_at);
+    return bit_cast<Rgb>(mean);
 }
 
 // For the frames one and two back. Summed over the tiles, it is above 0 for another scene.
@@ -108,6 +112,7 @@ struct alignas(16) EarlierFrames {
 template <class RecordAt>
 CF_INLINE EarlierFrames earlier_frames(int link, Moment now, const RecordAt& record_at) {
     EarlierFrames frames{};
+    CF_NO_UNROLL
     for (int age = link; link > 0 && age <= now.earlier; age += link) {
         const Record record = record_at(age);
         frames.sum = frames.sum + bit_cast<EarlierFrames::Numbers>(record.measures);

@@ -16,7 +16,7 @@ struct alignas(16) Patch {
     float trust; // the least within one cell: a bar or a letter also spoils the cell beside it
 };
 
-struct alignas(16) Sums {
+struct Sums {
     enum Index {
         edge_weight,
         edge_dark,
@@ -28,11 +28,21 @@ struct alignas(16) Sums {
         pale_blue,
         white_cells,
         lit_cells,
-        count = 12
+        count
     };
 
     Vector<double, 4> airlight; // weighted R, G and B, and a weight too widely spread for a float
     Vector<float, count> of;
+
+    // All of them in a row, for threads that take one each.
+    static constexpr int terms = 4 + count;
+    CF_INLINE double term(int i) const { return i < 4 ? airlight[i] : of[i - 4]; }
+    CF_INLINE void set_term(int i, double value) {
+        if (i < 4)
+            airlight[i] = value;
+        else
+            of[i - 4] = static_cast<float>(value);
+    }
 
     CF_INLINE Sums operator+(const Sums& other) const {
         return {airlight + other.airlight, of + other.of};

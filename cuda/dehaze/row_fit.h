@@ -3,16 +3,44 @@
 // hold: each is then done many times over, which costs less than another launch.
 #pragma once
 
-#include "cuda/dehaze/args.h"
-#include "cuda/reduce.h"
+#include "cuda/dehaze/row_measure.h"
 
 namespace cf::dehaze {
 
+// For the whole block, which reads the result only behind a barrier. The first block also records
+// the frame.
+CF_DEVICE const Removal& find_removal(const EstimateArgs& args) {
+    CF_SHARED double totals[Sums::terms];
+    CF_SHARED Removal removal;
+    const int warp = (thread_y() * grid_side + thread_x()) / warp_size;
+    const auto earlier = load<EarlierFrames>(args.earlier);
+    if (warp < Sums::terms) {
+        const double total = sum_over_warp(args.grid.height, [&](int y) {
+            return load<double>(args.row_sums + (warp * grid_side + y));
+        });
+        if (lane() == 0)
+            totals[warp] = total;
+    }
+    sync_block();
+    if (warp > 0 || lane() > 0)
+        return removal;
+    Sums sums{};
+    CF_UNROLL
+    for (int i = 0; i < Sums::terms; i++)
+        sums.set_term(i, totals[i]);
+    const Measures own = measures_from(sums);
+    removal = Removal(earlier.mean_with(own), args.colour, args.settings);
+    if (block_y() == 0) {
+        args.history->record(args.moment, 0).measures = own;
+        *args.scene = removal.scene();
+    }
+    return removal;
+}
+
 class RowFit {
 public:
-    // The first warp fills `removal`, which the others read only behind a barrier.
-    CF_DEVICE RowFit(const EstimateArgs& args, const Removal& removal)
-        : args_(args), removal_(removal), x_(min(thread_x(), args.grid.width - 1)),
+    CF_DEVICE explicit RowFit(const EstimateArgs& args)
+        : args_(args), removal_(find_removal(args)), x_(min(thread_x(), args.grid.width - 1)),
           index_(block_y() * args.grid.width + x_),
           is_owner_(thread_y() == 0 && thread_x() < args.grid.width) {}
 
@@ -47,6 +75,7 @@ public:
         if (!is_owner_)
             return;
         Ramp sum{};
+        CF_UNROLL_BY(4)
         for (int x = begin; x < end; x++)
             sum = sum + weighted[x];
         args_.ramps.row_sums[index_] = sum;

@@ -250,12 +250,12 @@ private:
 
         const Integrals integrals{scratch_.first.integral(), scratch_.second.integral()};
         const int step = search_.field.step;
+        const ClippedRow row(frame, y, offset, search_.block);
         const auto clip = [&](int from, int to) {
             for (int x = from; x < to; x++)
-                out[x] = step > 1 && x % step != 0
-                             ? 0
-                             : integrals.clipped_score(blocks[x], frame, pixels_.left + x, y,
-                                                       offset, search_.block);
+                out[x] = (step == 1 || x % step == 0) && row.has_score(pixels_.left + x)
+                             ? row.score<false>(integrals, blocks[x], pixels_.left + x)
+                             : not_a_number();
         };
         clip(0, begin);
         clip(end, pixels_.width());

@@ -31,6 +31,7 @@ public:
         CF_TRY(search_module_.find("blockmatch_search_wide", wide_));
         CF_TRY(search_module_.find("blockmatch_search_bytes_few", bytes_few_));
         CF_TRY(search_module_.find("blockmatch_search_wide_few", wide_few_));
+        CF_TRY(search_module_.find("blockmatch_search_narrow_clipped", narrow_clipped_));
         CF_TRY(search_module_.find("blockmatch_search_clipped", clipped_));
         CF_TRY(search_module_.find("blockmatch_search_gappy", gappy_));
         return tables_.reserve(max(2 * area(picture.width + 1, picture.height + 1),
@@ -85,15 +86,15 @@ private:
                max_tile_bytes;
     }
 
-    // A taller tile spends less of its time on the rows above it, but the GPU needs many.
+    // A taller tile spends less of its time on the rows above it, but the GPU needs many. Twelve
+    // for each multiprocessor are whole rounds, whether it holds three, four or six at once.
     int tall_tile_rows(const Search& search) const {
-        int rows = search.cell;
-        while (!search.centres.data && !search.may_have_gaps && 2 * rows <= max_cell_side &&
-               ceil_div(search.first.height, 2 * rows) *
-                       ceil_div(search.first.width, tile_columns) >=
-                   12 * device_.multiprocessors())
-            rows *= 2;
-        return rows;
+        if (search.centres.data || search.may_have_gaps)
+            return search.cell;
+        const int bands =
+            max(12 * device_.multiprocessors() / ceil_div(search.first.width, tile_columns), 1);
+        return clamp(align_up(ceil_div(search.first.height, bands), stage_rows), search.cell,
+                     max_cell_side);
     }
 
     int integrate(const Search& search, Integrals& integrals) const {
@@ -122,7 +123,9 @@ private:
         };
         CF_TRY(launch(whole_kernel(search), whole_shape(search, width, height),
                       tall_tile_rows(search)));
-        CF_TRY(launch(clipped_, partial_shape, search.cell));
+        CF_TRY(is_narrow(search.bits, search.block)
+                   ? launch(narrow_clipped_, partial_bytes_shape, search.cell)
+                   : launch(clipped_, partial_shape, search.cell));
         return search.may_have_gaps ? launch(gappy_, partial_shape, search.cell) : 0;
     }
 
@@ -132,7 +135,8 @@ private:
 #define CF_MEMBER(name, Pass) Kernel<PassArgs<Pass>> name##_;
     CF_BLOCKMATCH_PASSES(CF_MEMBER)
     Kernel<IntegrateArgs> sum_columns_, sum_rows_;
-    Kernel<TileArgs> narrow_, bytes_, wide_, bytes_few_, wide_few_, clipped_, gappy_;
+    Kernel<TileArgs> narrow_, bytes_, wide_, bytes_few_, wide_few_, narrow_clipped_, clipped_,
+        gappy_;
     DeviceBuffer<Moments> tables_{device_};
 };
 

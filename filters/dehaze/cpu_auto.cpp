@@ -32,6 +32,7 @@ int CpuAuto::prepare(const Geometry& picture, const Settings& /*settings*/) {
     grid_ = grid_for(picture.width, picture.height);
     CF_TRY(buffers_.reserve(grid_));
     CF_TRY(evidence_.reserve(grid_.cells()));
+    CF_TRY(row_sums_.reserve(grid_.height));
     CF_TRY(samples_.reserve(grid_.cells()));
     CF_TRY(lines_.reserve(grid_.cells()));
     constexpr size_t windows = std::max(3 * sizeof(Extremes), sizeof(FitSums)) * grid_side;
@@ -69,11 +70,11 @@ Measures CpuAuto::measure(const Job& job) {
                 const float brightest = max(-around[3], own.brightest);
                 sums = sums + sums_of(job.colour, means.row(y)[x], patch, brightest);
             }
-            buffers_.row_sums.data()[y] = sums;
+            row_sums_.data()[y] = sums;
         }
     });
-    const Measures own = measures_from(
-        std::accumulate(buffers_.row_sums.data(), buffers_.row_sums.data() + shape.height, Sums{}));
+    const Measures own =
+        measures_from(std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{}));
     return record_and_steady(*buffers_.history.data(), job.moment, own, [&](int tile) {
         return thumbnail_tile<cell_samples>(tile, shape.width, shape.height,
                                             [&](int x, int y) { return means.row(y)[x].colour; });

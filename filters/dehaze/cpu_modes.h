@@ -37,6 +37,7 @@ private:
     Scene scene_{};
     GridBuffers<HostBuffer> buffers_;
     HostBuffer<Extremes> evidence_;
+    HostBuffer<Sums> row_sums_;
     HostBuffer<Sample> samples_;
     HostBuffer<Line> lines_;
     SliceScratch scratch_;

@@ -25,10 +25,12 @@ public:
         CF_TRY(apply_module_.find("dehaze_apply", apply_));
 
         grid_ = grid_for(picture.width, picture.height);
-        const int most_cells = shrink_columns / grid_.scale() / cells_a_run * cells_a_run;
+        const int most_cells =
+            min(shrink_columns / grid_.scale() / cells_a_run * cells_a_run, max_block_cells);
         block_cells_ =
             align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_a_run);
         CF_TRY(buffers_.reserve(grid_));
+        CF_TRY(row_sums_.reserve(area(grid_side, Sums::terms)));
         CF_TRY(scales_.reserve(grid_.cells()));
         CF_TRY(earlier_.reserve(1));
         return scene_.reserve(1);
@@ -39,18 +41,13 @@ public:
                               {shrink_runs, 2},
                               {job.input, job.colour, grid_, block_cells_, buffers_.cells()}));
 
-        const EstimateArgs args{job.colour,
-                                job.settings,
-                                job.moment,
-                                grid_,
-                                buffers_.cells(),
-                                buffers_.patches.data(),
-                                buffers_.row_sums.data(),
-                                buffers_.history.data(),
-                                earlier_.data(),
-                                ramp_parts(),
+        const EstimateArgs args{job.colour,       job.settings,
+                                job.moment,       grid_,
+                                buffers_.cells(), buffers_.patches.data(),
+                                row_sums_.data(), buffers_.history.data(),
+                                earlier_.data(),  ramp_parts(),
                                 scene_.data()};
-        CF_TRY(device_.launch(measure_, {1, grid_.height + 1}, {grid_side}, args));
+        CF_TRY(device_.launch(measure_, {1, grid_.height + 1}, {measure_groups * grid_side}, args));
         return device_.launch(fit_, {1, grid_.height}, {grid_side, fit_groups}, args);
     }
 
@@ -84,6 +81,7 @@ private:
     Grid grid_{};
     int block_cells_ = 0;
     GridBuffers<DeviceBuffer> buffers_{device_};
+    DeviceBuffer<double> row_sums_{device_};
     DeviceBuffer<float> scales_{device_};
     DeviceBuffer<EarlierFrames> earlier_{device_};
     DeviceBuffer<Scene> scene_{device_};

@@ -11,14 +11,13 @@ struct GridBuffers {
     // `owner` is what a Buffer is made from.
     explicit GridBuffers(const auto&... owner)
         : means(owner...), extremes(owner...), trust(owner...), patches(owner...),
-          row_sums(owner...), history(owner...), ramps(owner...) {}
+          history(owner...), ramps(owner...) {}
 
     int reserve(const Grid& grid) {
         CF_TRY(means.reserve(grid.cells()));
         CF_TRY(extremes.reserve(grid.cells()));
         CF_TRY(trust.reserve(grid.cells()));
         CF_TRY(patches.reserve(grid.cells()));
-        CF_TRY(row_sums.reserve(grid.height));
         CF_TRY(history.reserve(1));
         return ramps.reserve(grid.cells());
     }
@@ -29,7 +28,6 @@ struct GridBuffers {
     Buffer<Extremes> extremes;
     Buffer<float> trust;
     Buffer<Patch> patches;
-    Buffer<Sums> row_sums;
     Buffer<History> history;
     Buffer<Ramp> ramps;
 };
