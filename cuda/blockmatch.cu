@@ -25,16 +25,18 @@ CF_KERNEL(blockmatch_sum_rows, warp_size* rows_a_block, IntegrateArgs) {
         return;
     Moments* const row = (block_y() ? args.tables[1] : args.tables[0]).row(y + 1);
     Moments before{};
-    for (int left = 0; left <= image.width; left += warp_size * warp_size) {
-        const int x = left + lane() * warp_size;
+    constexpr int run = 8; // a lane's samples: more would spread a warp's loads over more lines
+    CF_UNROLL_BY(2)
+    for (int left = 0; left <= image.width; left += run * warp_size) {
+        const int x = left + lane() * run;
         Moments own{};
-        if (x + warp_size <= image.width) {
+        if (x + run <= image.width) {
             CF_UNROLL
-            for (int i = 0; i < warp_size; i++)
-                own = own + Moments::of((&image.at(x, y))[i]);
+            for (int i = 0; i < run; i++)
+                own = own + Moments::of(load<uint32_t>(&image.at(x, y) + i));
         }
         const Moments through = before + scan_warp(own);
-        if (x <= image.width)
+        if (x % warp_size == 0 && x <= image.width)
             store(row + x, through - own);
         before = shuffle(through, warp_size - 1);
     }

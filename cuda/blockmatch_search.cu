@@ -89,7 +89,7 @@ CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide, max_wide_threads, 2, TileArgs) {
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_bytes_few, few_offsets, 8, TileArgs) {
     search_tile<ByteSums<false, few_bytes_shape>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide_few, few_offsets, 6, TileArgs) {
+CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide_few, few_offsets, 8, TileArgs) {
     search_tile<WideSums<few_wide_shape>>(args);
 }
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_narrow_clipped, 512, 2, TileArgs) {

@@ -59,6 +59,18 @@ CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uin
     return sum;
 }
 
+// The index of the highest bit that is set. There must be one.
+CF_DEVICE int highest_bit(uint32_t bits) {
+    asm("bfind.u32 %0, %0;" : "+r"(bits));
+    return static_cast<int>(bits);
+}
+
+// 1 or 0.
+CF_DEVICE float is_at_least(float value, float bound) {
+    asm("set.ge.f32.f32 %0, %0, %1;" : "+f"(value) : "f"(bound));
+    return value;
+}
+
 // Brings the line into the L2 cache.
 CF_DEVICE void prefetch(const void* global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
@@ -112,6 +124,14 @@ CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t hi
 CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
     return sum + static_cast<int16_t>(halves) * (bytes & 0xFF) +
            static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
+}
+
+CF_DEVICE int highest_bit(uint32_t bits) {
+    return 31 - __builtin_clz(bits);
+}
+
+CF_DEVICE float is_at_least(float value, float bound) {
+    return value >= bound ? 1 : 0;
 }
 
 CF_DEVICE void prefetch(const void* /*global*/) {}

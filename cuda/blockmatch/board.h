@@ -11,14 +11,44 @@ CF_DEVICE float minus_infinity() {
     return bit_cast<float>(0xFF800000U);
 }
 
+// A bit for each of N scores that is enough. In floats, since a GPU waits long for a predicate.
+template <int N, class ScoreAt>
+CF_DEVICE uint32_t those_with(float enough, const ScoreAt& score_at) {
+    float bits = 0;
+    CF_UNROLL
+    for (int i = 0; i < N; i++)
+        bits += is_at_least(score_at(i), enough) * static_cast<float>(1 << i);
+    return round_small(bits);
+}
+
+template <class Visit>
+CF_DEVICE void for_each_bit(uint32_t bits, const Visit& visit) {
+    CF_NO_UNROLL
+    while (bits != 0) {
+        const int index = highest_bit(bits);
+        bits ^= 1U << index;
+        visit(index);
+    }
+}
+
 // One thread's scores. The last row is the highest of its candidates, unless it has one offset.
 template <class Sums>
 struct alignas(16) ThreadScores {
     static constexpr int top_row = Sums::offsets == 1 ? 0 : Sums::offsets;
     float row[top_row + 1][Sums::columns];
-    Shift first;    // offset, within the window
-    float handicap; // minus infinity if that is no candidate, else 0
+    Shift first;         // offset, within the window
+    uint32_t candidates; // a bit for each offset
+    float handicap;      // minus infinity if there is none, else 0
 
+    CF_DEVICE void describe(Shift offset, const Rect& all_candidates) {
+        first = offset;
+        uint32_t bits = 0;
+        CF_UNROLL
+        for (int k = 0; k < Sums::offsets; k++)
+            bits |= all_candidates.holds(offset.x + k, offset.y) ? 1U << k : 0;
+        candidates = bits;
+        handicap = bits != 0 ? 0 : minus_infinity();
+    }
     CF_DEVICE void set(int k, int x, const Four<float>& scores) {
         *reinterpret_cast<Four<float>*>(&row[k][x]) = scores;
     }
@@ -35,35 +65,40 @@ public:
     static constexpr int parts = peak_threads / Sums::columns;
 
     CF_DEVICE explicit PeakFinder(const TileArgs& args)
-        : search_(args.search), candidates_(args.candidates),
-          row_threads_(args.layout.row_threads) {}
+        : search_(args.search), row_threads_(args.layout.row_threads) {}
 
     static CF_DEVICE int column() { return thread_x() / parts % Sums::columns; }
 
     // For the first peak_threads. The column's scores still lack `factor`.
     CF_DEVICE void find(int step, bool is_wanted, Shift corner, float factor) {
         constexpr float least = -3e38f; // above the minus infinity of a thread with no score
-        const int scorers = row_threads_ * search_.window.height();
+        // In bytes, so that each load's address is one instruction.
+        constexpr int stride = parts * sizeof(Scores);
+        const int start = part() * static_cast<int>(sizeof(Scores));
+        const int last =
+            (row_threads_ * search_.window.height() - 1) * static_cast<int>(sizeof(Scores));
+        const auto scores_at = [&](int first, int i) {
+            return shared_at<Scores>(min(first + i * stride, last));
+        };
+        const auto top_at = [&](int first, int i) { return scores_at(first, i)->top(column()); };
         float top = least;
-        CF_UNROLL_BY(scan_batch)
-        for (int thread = part(); thread < scorers; thread += parts)
-            top = higher(top, of(thread).top(column()));
+        CF_NO_UNROLL
+        for (int first = start; first <= last; first += batch * stride) {
+            float other = least; // halves the chain
+            CF_UNROLL
+            for (int i = 0; i < batch; i++)
+                (i % 2 ? other : top) = higher(i % 2 ? other : top, top_at(first, i));
+            top = higher(top, other);
+        }
         top = reduce_warp<parts>(top, [](float a, float b) { return higher(a, b); });
 
         const float enough = is_wanted ? top - tie * fast_reciprocal(factor) : not_a_number();
-        // Unless there is a tie, one thread has enough.
-        int first = scorers;
-        int last = -1;
-        CF_UNROLL_BY(scan_batch)
-        for (int thread = part(); thread < scorers; thread += parts) {
-            const bool has_enough = of(thread).top(column()) >= enough;
-            first = has_enough ? min(first, thread) : first;
-            last = has_enough ? thread : last;
-        }
         int rank = no_rank;
         CF_NO_UNROLL
-        for (int thread = first; thread <= last; thread += parts)
-            rank = min(rank, best_rank(of(thread), enough, corner));
+        for (int first = start; first <= last; first += batch * stride)
+            for_each_bit(
+                those_with<batch>(enough, [&](int i) { return top_at(first, i); }),
+                [&](int i) { rank = min(rank, best_rank(*scores_at(first, i), enough, corner)); });
         rank = reduce_warp<parts>(rank, [](int a, int b) { return min(a, b); });
         if (part() == step && rank != no_rank)
             hold(rank & (places - 1), top, factor);
@@ -81,27 +116,27 @@ public:
 private:
     using Scores = ThreadScores<Sums>;
     static constexpr int offsets = Sums::offsets;
-    static constexpr int scan_batch = 4;
+    static constexpr int batch = 13; // a lane's share of the default window
     static constexpr int no_rank = 0x7FFFFFFF;
     static constexpr int places = 512;
     static_assert(max_window_side * max_window_side <= places);
     static_assert(sizeof(Scores) == sizeof(Scores::row) + score_padding * sizeof(float));
 
     static CF_DEVICE int part() { return thread_x() % parts; }
-    static CF_DEVICE const Scores& of(int thread) { return shared_at<Scores>(0)[thread]; }
 
     // Of a thread's candidates that score enough. A rank is the squared length of the vector less
     // that of the corner, which is within 23 bits, and then the place in the window.
     CF_DEVICE int best_rank(const Scores& scores, float enough, Shift corner) const {
-        const auto [left, j] = scores.first;
+        const int j = scores.first.y;
+        const int row_rank = j * ((2 * corner.y + j) * places + max_window_side);
         int best = no_rank;
-        CF_UNROLL
-        for (int k = 0; k < offsets; k++) {
-            const int i = left + k;
-            if ((scores.row[k][column()] >= enough) & candidates_.holds(i, j))
-                best = min(best, j * ((2 * corner.y + j) * places + max_window_side) +
-                                     i * ((2 * corner.x + i) * places + 1));
-        }
+        for_each_bit(
+            scores.candidates &
+                those_with<offsets>(enough, [&](int k) { return scores.row[k][column()]; }),
+            [&](int k) {
+                const int i = scores.first.x + k;
+                best = min(best, row_rank + i * ((2 * corner.x + i) * places + 1));
+            });
         return best;
     }
 
@@ -109,12 +144,12 @@ private:
         const Shift at{static_cast<int>(place % max_window_side),
                        static_cast<int>(place / max_window_side)};
         peak_ = fit_peak(search_, at, factor * top, [&](unsigned i, int j) {
-            return factor * of(j * row_threads_ + i / offsets).row[i % offsets][column()];
+            return factor *
+                   shared_at<Scores>(0)[j * row_threads_ + i / offsets].row[i % offsets][column()];
         });
     }
 
     const Search& search_;
-    const Rect& candidates_;
     const int row_threads_;
     Peak peak_{{}, below_any_score, {}};
 };

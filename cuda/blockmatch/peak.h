@@ -82,14 +82,17 @@ CF_INLINE bool goes_before(Tag a, Tag b, Shift centre) {
 // Puts the window's peak into the field's entry (x, y), if it beats what is there.
 CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const Peak& peak) {
     const Field& field = search.field;
-    const Tag held = field.tag.row(y)[x];
-    const float held_score = field.score.row(y)[x];
     const float top = peak.score;
     const Shift offset{search.window.left + peak.at.x, search.window.top + peak.at.y};
     const Tag found{true, max(max(offset.x, -offset.x), max(offset.y, -offset.y)) == search.radius,
                     static_cast<uint32_t>(search.block), offset.x, offset.y};
-    if (top < held_score - tie || (top <= held_score + tie && !goes_before(found, held, centre)))
-        return;
+    if (!search.is_first) {
+        const Tag held = field.tag.row(y)[x];
+        const float held_score = field.score.row(y)[x];
+        if (top < held_score - tie ||
+            (top <= held_score + tie && !goes_before(found, held, centre)))
+            return;
+    }
 
     // Nothing between the pixels can beat a perfect match.
     const bool is_perfect = top >= 1 - tie;

@@ -68,6 +68,7 @@ struct Search {
     // Offsets from the centre. Where an edge is not the rim of the search, it overlaps the next
     // window and serves only the sub-pixel fit.
     Rect window;
+    bool is_first; // the field holds no match yet
 
     CF_INLINE Shift centre_at(int x, int y) const {
         return centres.data ? centres.row(y / cell)[x / cell] : Shift{};

@@ -15,7 +15,7 @@ struct ThreadShape {
 
 constexpr int tile_columns = 16;
 constexpr ThreadShape bytes_shape{tile_columns, 6, 4};
-constexpr ThreadShape wide_shape{tile_columns, 3, 8};
+constexpr ThreadShape wide_shape{tile_columns, 2, 8};
 // Windows up to this size take a thread for each offset, or they would not fill a warp.
 constexpr int few_offsets = 96;
 constexpr ThreadShape few_bytes_shape{tile_columns, 1, 4};
@@ -31,7 +31,7 @@ constexpr int peak_threads = tile_columns * stage_rows;
 
 constexpr int max_window_side = 21;
 constexpr int max_bytes_threads = 96;
-constexpr int max_wide_threads = 160;
+constexpr int max_wide_threads = 256;
 constexpr int max_partial_threads = 448;
 constexpr int max_tile_bytes = 47 * 1024;
 
@@ -94,8 +94,7 @@ struct TileArgs {
     Search search;
     Integrals integrals;
     TileLayout layout;
-    Rect candidates; // the search's, which would otherwise take registers
-    int tile_rows;   // a cell's, if it has centres or gaps
+    int tile_rows; // a cell's, if it has centres or gaps
 };
 
 // The summed-area tables of two images, along the rows and then down the columns.

@@ -24,10 +24,8 @@ public:
     template <class Wanted>
     CF_DEVICE void walk(const Wanted& wanted) {
         int y = max(tile_.pixels.top - search_.block + 1, -search_.block / 2);
-        if (own_.y < rows()) {
-            stored().first = own_;
-            stored().handicap = args_.candidates.holds(own_.x, own_.y) ? 0 : minus_infinity();
-        }
+        if (own_.y < rows())
+            stored().describe(own_, search_.candidates());
         Slot first{}; // the window's first row
         for (int row = 0; row < rows() - 1; row += stage_rows)
             stage_.second_rows(y + row, stage_.after(first, row));
@@ -141,6 +139,7 @@ private:
     // on 32 bits, since the sum then takes a multiply-add in place of an addition.
     template <class Score>
     CF_DEVICE void store_row(const Score& score, uint32_t unit = 1) const {
+        const uint32_t candidates = stored().candidates;
         Vector<Sum, offsets> sums{};
         const auto extend = [&](Sum& sum, const Sum& change) {
             if constexpr (Sums::lack == Lack::any_pixels)
@@ -161,7 +160,7 @@ private:
                 for (int i = 0; i < 4; i++) {
                     extend(sums[k], change_[x + i][k]);
                     scores.value[i] = score(sums[k], x + i, k);
-                    if (args_.candidates.holds(own_.x + k, own_.y))
+                    if (candidates >> k & 1)
                         top.value[i] = higher(top.value[i], scores.value[i]);
                 }
                 stored().set(k, x, scores);

@@ -362,7 +362,7 @@ void CpuSearch::run(const Search& search, int min_block) const {
                 search.field,
                 Rect{0, 0, side, side}.moved({tile % across * side, tile / across * side}));
             for (Search sized = search; sized.block >= min_block && !pixels.is_empty();
-                 sized.block -= 2)
+                 sized.block -= 2, sized.is_first = false)
                 for_each_window(sized, window, window, [&](const Search& part) {
                     search_window(part, scratch, pixels);
                     return 0;

@@ -48,7 +48,7 @@ public:
     int search(Search search, int min_block) const {
         Integrals integrals{};
         CF_TRY(integrate(search, integrals));
-        for (; search.block >= min_block; search.block -= 2) {
+        for (; search.block >= min_block; search.block -= 2, search.is_first = false) {
             const int width = window_side(search.radius, max_window_side);
             int height = width;
             while (!fits(search, width, height))
@@ -118,8 +118,7 @@ private:
             return device_.launch(
                 kernel,
                 {ceil_div(search.first.height, rows), ceil_div(search.first.width, shape.columns)},
-                {layout.threads}, {search, integrals, layout, search.candidates(), rows},
-                layout.end);
+                {layout.threads}, {search, integrals, layout, rows}, layout.end);
         };
         CF_TRY(launch(whole_kernel(search), whole_shape(search, width, height),
                       tall_tile_rows(search)));

@@ -21,6 +21,7 @@ int for_each_window(Search search, int width, int height, const Visit& visit) {
         for (int left = -search.radius; left + 2 < end; left += width - 2) {
             search.window = {left, top, min(left + width, end), min(top + height, end)};
             CF_TRY(visit(search));
+            search.is_first = false;
         }
     }
     return 0;
