@@ -28,7 +28,7 @@ def table_rows(text):
 
 
 def run_code(ffmpeg, source, language, folder):
-    environment = ffmpeg.environment() | {"OPENCV_IO_ENABLE_OPENEXR": "1"}
+    environment = ffmpeg.environment()
     environment["PATH"] = f"{ffmpeg.build_dir}{os.pathsep}{environment['PATH']}"
     interpreter = {"sh": ["bash", "-eo", "pipefail"], "python": [sys.executable]}[language]
     command = [*interpreter, "-c", source]
