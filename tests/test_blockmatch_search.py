@@ -24,8 +24,10 @@ from reference import blockmatch as reference
         (np.uint8, (150, 140), {"block": 9, "radius": 2, "step": 7}),
         (np.uint8, (40, 37), {"block": 9, "min_block": 3, "radius": 2}),
         (np.uint8, (35, 20), {"block": 5, "radius": 13, "step": 3}),
+        (np.uint8, (66, 44), {"block": 5, "radius": 13, "step": 3}),
         (np.uint16, (53, 41), {"block": 5, "radius": 5}),
-        (np.uint16, (131, 70), {"block": 61, "radius": 9, "step": 43}),
+        (np.uint16, (66, 44), {"block": 3, "radius": 12, "step": 3}),
+        (np.uint16, (131, 90), {"block": 61, "radius": 9, "step": 43}),
         (np.uint16, (18, 9), {"block": 3, "radius": 24, "step": 6}),
         (np.float32, (53, 41), {"block": 9, "radius": 2}),
         (np.uint8, (1, 1), {"block": 3, "radius": 1}),
@@ -38,6 +40,24 @@ def test_vectors_are_the_best_there_are(ffmpeg, backend, dtype, size, options):
     check_against_reference(ffmpeg, backend, *moved_pair(*size, 2, -1, dtype), **options)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        (np.uint8, {"block": 15, "min_block": 13}),
+        (np.uint16, {"block": 31, "radius": 3}),
+        (np.uint16, {"block": 61, "radius": 9}),
+    ],
+    ids=str,
+)
+def test_a_full_frame_comes_out_as_on_the_cpu(ffmpeg, dtype, options):
+    pair = moved_pair(1920, 1080, -2, 3, dtype, noise=0.3)
+    cpu, cuda = (field_of(ffmpeg, backend, *pair, **options) for backend in ("cpu", "cuda"))
+    assert np.allclose(cuda[2], cpu[2], rtol=0, atol=1e-5, equal_nan=True)
+    # The rest are scores at the edge of a tie.
+    assert np.isclose(cuda, cpu, rtol=0, atol=0.01, equal_nan=True).mean() > 0.9999
+
+
 @pytest.mark.parametrize(
     ("dtype", "block"), [(np.uint8, 19), (np.uint8, 21), (np.uint8, 215), (np.uint16, 215)]
 )
@@ -46,7 +66,7 @@ def test_sums_do_not_overflow(ffmpeg, backend, dtype, block, kind):
     peak = np.iinfo(dtype).max
     marks = texture(block + 36, block + 36, blur=2) > 0.5
     image = (marks * peak if kind == "extremes" else peak - marks).astype(dtype)
-    # Radius 5 takes the kernels with three offsets a thread, which include the 32-bit one.
+    # Radius 5 takes the kernels with several offsets a thread, which include the 32-bit one.
     options = {"block": block, "radius": 5 if block < 215 else 1, "step": block // 2 + 16}
     check_against_reference(ffmpeg, backend, image[1:], image[:-1], **options)
 
@@ -127,11 +147,15 @@ def test_the_fit_finds_the_summit(ffmpeg, backend, method, radius):
     assert np.nanmedian(field[:2], (1, 2)) == pytest.approx([2 / 3, -1 / 3], abs=0.05)
 
 
-@pytest.mark.parametrize(("u", "noise_level"), [(3, 0.05), (1, 0)], ids=["rim", "perfect"])
-def test_some_peaks_get_no_fraction(ffmpeg, backend, u, noise_level):
-    pair = moved_pair(40, 30, u, 1, noise=noise_level)
+@pytest.mark.parametrize(
+    ("u", "v", "noise_level"),
+    [(3, 1, 0.05), (-3, 1, 0.05), (1, 3, 0.05), (1, -3, 0.05), (1, 1, 0)],
+    ids=["right rim", "left rim", "bottom rim", "top rim", "perfect"],
+)
+def test_some_peaks_get_no_fraction(ffmpeg, backend, u, v, noise_level):
+    pair = moved_pair(70, 30, u, v, noise=noise_level)
     field = field_of(ffmpeg, backend, *pair, block=9, radius=3)[:, 5:-5, 5:-5]
-    assert (field[0] == u).all() and (field[1] == 1).all()
+    assert (field[0] == u).all() and (field[1] == v).all()
 
 
 @pytest.mark.parametrize(("name", "on"), [("gray", 1), ("gray16", 256), ("grayf32", 0.001)])

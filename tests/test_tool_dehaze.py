@@ -44,8 +44,7 @@ def test_the_gpu_is_the_default_and_the_cpu_steps_in(user):
     user.make("in.png")
     assert "Dehazing on GPU 0" in user.dehaze("in.png", "gpu.png")
     assert "Cannot use GPU 99" in user.refusal("in.png", "none.png", "--gpu=99")
-    user.env.pop("LD_LIBRARY_PATH", None)
-    user.env["CUDA_VISIBLE_DEVICES"] = ""
+    user.env |= {"CUDA_VISIBLE_DEVICES": "", "CF_DRIVER_DEVICES": "0"}
     assert "The GPU is not used: " in user.dehaze("in.png", "cpu.png")
     assert np.abs(user.samples("cpu.png").astype(int) - user.samples("gpu.png")).max() <= 1
 

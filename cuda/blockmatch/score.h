@@ -183,42 +183,43 @@ struct Integrals {
     Integral second;
 };
 
-// A row's blocks at one offset, which may reach past the frame but have no other gaps.
+// The blocks of a row of pixels at one offset, which may reach past the frame but have no other
+// gaps.
 class ClippedRow {
 public:
-    CF_INLINE ClippedRow(const Rect& frame, int y, Shift offset, int block)
-        : shared_(
-              Rect{frame.left, y - block / 2, frame.right, y + block / 2 + 1}.within(frame).within(
-                  frame.moved({-offset.x, -offset.y}))),
-          offset_(offset), block_(block) {}
+    CF_INLINE ClippedRow(const Rect& frame, const Rect& pixels, Shift offset, int block)
+        : shared(pixels.grown(block / 2).within(frame).moved(offset).within(frame).moved(
+              {-offset.x, -offset.y})),
+          block_(block) {}
 
-    CF_INLINE bool is_empty() const { return shared_.is_empty(); }
-    CF_INLINE bool has_score(int x) const { return !is_empty() && is_enough(pixels(x), block_); }
+    // The rest is for a row that shares pixels. None of it branches, so that a GPU overlaps the
+    // loads of several scores.
+    CF_INLINE Rect part(int x) const {
+        return {clamp(x - block_ / 2, shared.left, shared.right), shared.top,
+                clamp(x + block_ / 2 + 1, shared.left, shared.right), shared.bottom};
+    }
 
-    // For a row that is not empty. It has no branch, so that a GPU overlaps several pixels' loads.
-    template <bool narrow>
-    CF_INLINE float score(const Integrals& integrals, uint64_t products, int x) const {
-        const Rect first = part(x);
-        const Rect second = first.moved(offset_);
-        const int n = pixels(x);
-        const float score =
-            narrow ? narrow_score_of(static_cast<uint32_t>(products), n,
-                                     spread_of(integrals.first.over<LowMoments>(first), n),
-                                     spread_of(integrals.second.over<LowMoments>(second), n))
-                   : score_of(products, n, spread_of(integrals.first.over(first), n),
-                              spread_of(integrals.second.over(second), n));
+    // From the moments of each image's part.
+    template <class Part>
+    CF_INLINE float score(int x, uint64_t products, const Part& first, const Part& second) const {
+        const int n = part(x).width() * shared.height();
+        // A flat block has no covariance either, and 0 times infinity is NaN.
+        const Spread p{first.sum, fast_reciprocal_sqrt(first.variance(n))};
+        const Spread q{second.sum, fast_reciprocal_sqrt(second.variance(n))};
+        const float score = sizeof(Part) == sizeof(LowMoments)
+                                ? narrow_score_of(static_cast<uint32_t>(products), n, p, q)
+                                : score_of(products, n, p, q);
         return is_enough(n, block_) ? score : not_a_number();
     }
+    CF_INLINE float score(int x, uint64_t products, const Integrals& integrals,
+                          Shift offset) const {
+        return score(x, products, integrals.first.over(part(x)),
+                     integrals.second.over(part(x).moved(offset)));
+    }
+
+    const Rect shared; // the pixels of the first image that both have
 
 private:
-    CF_INLINE Rect part(int x) const {
-        return {clamp(x - block_ / 2, shared_.left, shared_.right), shared_.top,
-                clamp(x + block_ / 2 + 1, shared_.left, shared_.right), shared_.bottom};
-    }
-    CF_INLINE int pixels(int x) const { return part(x).width() * shared_.height(); }
-
-    Rect shared_; // the pixels of the first image that both have
-    Shift offset_;
     int block_;
 };
 

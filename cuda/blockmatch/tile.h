@@ -54,9 +54,10 @@ struct TileLayout {
     int row_threads; // that share a row of the window
     int threads;
     int first_pitch;
+    int strip_pitch;
     Ring pairs, spreads; // of the second image
     // In bytes. The scores come first.
-    int first_pairs, second_pairs, first_spreads, second_spreads, end;
+    int first_pairs, second_pairs, first_spreads, second_spreads, strips, end;
 };
 
 CF_INLINE TileLayout lay_out_tile(int window_width, int window_height, int block,
@@ -86,6 +87,9 @@ CF_INLINE TileLayout lay_out_tile(int window_width, int window_height, int block
     if (shape.columns == tile_columns) {
         layout.first_spreads = place(stage_rows * tile_columns, sizeof(Spread));
         layout.second_spreads = place(layout.spreads.size + layout.spreads.pitch, sizeof(Spread));
+    } else if (shape.pair_bytes == partial_bytes_shape.pair_bytes) {
+        layout.strip_pitch = ring(2 * (block + shape.columns), sizeof(LowMoments)).pitch;
+        layout.strips = place(window_height * layout.strip_pitch, sizeof(LowMoments));
     }
     return layout;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "cuda/blockmatch/board.h"
+#include "cuda/blockmatch/strips.h"
 #include "cuda/vector.h"
 
 namespace cf::blockmatch {
@@ -53,7 +54,9 @@ public:
                 move_down<true>(step);
                 columns_wanted = wanted(y + step);
                 if (columns_wanted) {
-                    if (step > 0) // the last row's scores may still be in use
+                    if (has_strips && own_.y < rows())
+                        strips().fill(clipped_row(y + step).shared);
+                    if (has_strips || step > 0) // the last row's scores may still be in use
                         sync_block();
                     const float factor = score_row(y + step, step);
                     sync_block();
@@ -74,6 +77,7 @@ private:
     using Pair = typename Sums::Pair;
     static constexpr int columns = Sums::columns;
     static constexpr int offsets = Sums::offsets;
+    static constexpr bool has_strips = Sums::lack == Lack::past_the_frame && Sums::is_narrow;
 
     // Neighbours in a ring. With an even number of offsets a thread's first is aligned for two.
     template <class T, int N>
@@ -211,17 +215,35 @@ private:
             store_row(
                 [&](const Sum& sum, int /*x*/, int /*k*/) { return sum.score(search_.block); });
         } else {
-            const ClippedRow row(search_.first.frame(), y,
-                                 {tile_.corner.x + own_.x, tile_.corner.y + own_.y}, search_.block);
-            const int left = tile_.pixels.left;
-            if (row.is_empty())
+            const ClippedRow row = clipped_row(y);
+            const Strips<columns> staged = strips();
+            const int left = first_column();
+            const Shift shift = offset();
+            if (row.shared.is_empty())
                 store_row([](Sum /*sum*/, int /*x*/, int /*k*/) { return not_a_number(); });
             else
                 store_row([&](Sum sum, int x, int /*k*/) {
-                    return row.template score<Sums::is_narrow>(args_.integrals, sum, left + x);
+                    const Rect part = row.part(left + x);
+                    return has_strips
+                               ? row.score(left + x, sum, staged.first(part), staged.second(part))
+                               : row.score(left + x, sum, args_.integrals, shift);
                 });
         }
     }
+
+    CF_DEVICE Shift offset() const { return {tile_.corner.x + own_.x, tile_.corner.y + own_.y}; }
+    // The tile's, as its ClippedRows count them.
+    CF_DEVICE int first_column() const {
+        return has_strips ? search_.block / 2 : tile_.pixels.left;
+    }
+    CF_DEVICE ClippedRow clipped_row(int y) const {
+        const int left = first_column();
+        return {search_.first.frame().moved({left - tile_.pixels.left, 0}),
+                {left, y, left + columns, y + 1},
+                offset(),
+                search_.block};
+    }
+    CF_DEVICE Strips<columns> strips() const { return {args_, tile_, own_}; }
 
     const TileArgs& args_;
     const Search& search_;

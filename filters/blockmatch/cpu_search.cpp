@@ -250,11 +250,11 @@ private:
 
         const Integrals integrals{scratch_.first.integral(), scratch_.second.integral()};
         const int step = search_.field.step;
-        const ClippedRow row(frame, y, offset, search_.block);
+        const ClippedRow row(frame, {pixels_.left, y, pixels_.right, y + 1}, offset, search_.block);
         const auto clip = [&](int from, int to) {
             for (int x = from; x < to; x++)
-                out[x] = (step == 1 || x % step == 0) && row.has_score(pixels_.left + x)
-                             ? row.score<false>(integrals, blocks[x], pixels_.left + x)
+                out[x] = (step == 1 || x % step == 0) && !row.shared.is_empty()
+                             ? row.score(pixels_.left + x, blocks[x], integrals, offset)
                              : not_a_number();
         };
         clip(0, begin);
@@ -286,7 +286,7 @@ private:
         }
         const int step = search_.field.step;
         keep_peak(search_, centre_, (pixels_.left + x) / step, y / step,
-                  fit_peak(search_, at, top, [&](int i, int j) { return scores(i, j)[x]; }));
+                  peak_at(search_, at, top, [&](int i, int j) { return scores(i, j)[x]; }));
     }
 
     void find_row_tops(int j) const {
