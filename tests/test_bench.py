@@ -81,9 +81,16 @@ def test_copies_side_by_side_each_filter_every_frame(ffmpeg, tmp_path):
 def test_the_rate_leaves_out_the_start_up_and_a_stall():
     stamps = [0, 900_000, 902_000, 904_000, 990_000]
     log = "".join(f"[showinfo@stamp @ 0x1] n: 0 pts:{stamp:7} pts_time:0\n" for stamp in stamps)
-    assert chain.ms_per_frame(log, 4, 5) == 0.5
+    assert chain.ms_per_frame(chain.stamp_times(log, 5), 4) == 0.5
     with pytest.raises(RuntimeError, match="lost frames"):
-        chain.ms_per_frame(log, 4, 6)
+        chain.stamp_times(log, 6)
+
+
+def test_streams_count_only_while_all_of_them_run():
+    # From 10 to 30 ms, one passes two intervals of five frames, and the other one.
+    assert chain.ms_per_frame_together([[0, 1, 10, 20, 30], [10, 30, 31]], 5) == 20 / 15
+    with pytest.raises(RuntimeError, match="ended before"):
+        chain.ms_per_frame_together([[0, 1], [2, 3]], 5)
 
 
 @pytest.mark.parametrize(

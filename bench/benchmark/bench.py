@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,7 +33,8 @@ HANG_SECONDS = 120
 FURTHER_COPIES = 8
 STAMPS = 7
 INTERVAL_MS = 60
-GOP = 30
+GOP = 30  # a second
+BITS_A_PIXEL_SECOND = 4  # 8 Mbit/s at 1080p, and 33 at 4K
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,9 @@ class Bench:
             args = [arg for clip in inputs for arg in clip.input_args(rotation)]
             args += ["-init_hw_device", "cuda=gpu:0,native_formats=1", "-filter_hw_device", "gpu"]
             sources = chain.looped_uploads(len(inputs), rotation, interval * STAMPS)
-            return self._pipeline_ms(args, sources + filters, output.format, interval)
+            stamps = 3 if self.smoke else STAMPS
+            times = self._stamp_times(args, sources + filters, output.format, interval, stamps)
+            return chain.ms_per_frame(times, interval)
 
         result.in_ffmpeg = (chain_ms(1 + further) - chain_ms(1)) / further
 
@@ -127,27 +131,41 @@ class Bench:
         )
         result.alone, result.copy = timed["ms"], copy["ms"]
 
-    def after_nvdec(self, graph: str, size: Size) -> float:
-        """Milliseconds a frame to decode a panning H.264 clip and run `graph` on it."""
-        path = self.folder / f"{size}.h264"
+    def after_nvdec(self, graph: str, size: Size, streams: int = 1, seconds: int = 14) -> float:
+        """Milliseconds a frame to decode a panning H.264 clip and run `graph` on it.
+
+        Each stream is a process, and the figure is over the frames of all.
+        """
+        path = self.folder / f"{size}-{seconds}.h264"
         interval = 2 * GOP
+        stamps = seconds * GOP // interval
         if not path.exists():
             source = self.clip("nv12", size).input_args(GOP)
-            encoder = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", "30M", "-f", "h264"]
-            one_gop = self._ffmpeg(*source, "-vf", "scroll=h=0.002", *encoder, "-").stdout
+            rate = BITS_A_PIXEL_SECOND * size.width * size.height
+            encoder = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", rate, "-f", "h264"]
+            one_gop = self._ffmpeg(
+                "-r", GOP, *source, "-vf", "scroll=h=0.002", *encoder, "-"
+            ).stdout
             # -stream_loop would drain the decoder at each turn.
-            path.write_bytes(one_gop * (interval // GOP * STAMPS))
+            path.write_bytes(one_gop * seconds)
         args: list[object] = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-i", path]
-        return self._pipeline_ms(args, f"[0]{graph}", "nv12", interval)
 
-    def _pipeline_ms(self, args: list[object], graph: str, format: str, interval: int) -> float:
-        stamps = 3 if self.smoke else STAMPS
+        def stream(_: int) -> list[float]:
+            return self._stamp_times(args, f"[0]{graph}", "nv12", interval, stamps)
+
+        with ThreadPoolExecutor(streams) as pool:
+            times = list(pool.map(stream, range(1 if self.smoke else streams)))
+        return chain.ms_per_frame_together(times, interval)
+
+    def _stamp_times(
+        self, args: list[object], graph: str, format: str, interval: int, stamps: int
+    ) -> list[float]:
         done = self._ffmpeg(
             *("-noauto_conversion_filters", *args),
             *("-filter_complex", f"{graph},{chain.stamps(interval, format)}"),
             *("-fps_mode", "passthrough", "-frames:v", stamps, "-f", "null", "-"),
         )
-        return chain.ms_per_frame(done.stderr.decode(errors="replace"), interval, stamps)
+        return chain.stamp_times(done.stderr.decode(errors="replace"), stamps)
 
     def _timer(self, *jobs: list[object]) -> list[dict[str, Any]]:
         lines = "".join("\t".join(map(str, job)) + "\n" for job in jobs)

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+
 STAMP = re.compile(r"\[showinfo@stamp .* pts: *(\d+)")
 
 
@@ -35,9 +37,22 @@ def stamps(interval: int, format: str) -> str:
     )
 
 
-def ms_per_frame(log: str, interval: int, expected_stamps: int) -> float:
-    """The median over the intervals but the first, which holds the start-up."""
-    microseconds = [int(stamp) for stamp in STAMP.findall(log)]
-    if len(microseconds) < expected_stamps:
+def stamp_times(log: str, expected_stamps: int) -> list[float]:
+    """In milliseconds, without the first, whose interval holds the start-up."""
+    times = [int(stamp) / 1000 for stamp in STAMP.findall(log)]
+    if len(times) < expected_stamps:
         raise RuntimeError(f"ffmpeg lost frames:\n{log[-1500:]}")
-    return median(b - a for a, b in pairwise(microseconds[1:expected_stamps])) / interval / 1000
+    return times[1:expected_stamps]
+
+
+def ms_per_frame(times: list[float], interval: int) -> float:
+    return median(b - a for a, b in pairwise(times)) / interval
+
+
+def ms_per_frame_together(streams: list[list[float]], interval: int) -> float:
+    """Over the frames of all the streams, while every one of them runs."""
+    begin, end = max(times[0] for times in streams), min(times[-1] for times in streams)
+    if end <= begin:
+        raise RuntimeError("a stream ended before another began")
+    passed = sum(np.ptp(np.interp([begin, end], times, range(len(times)))) for times in streams)
+    return (end - begin) / float(passed * interval)

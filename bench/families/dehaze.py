@@ -13,6 +13,7 @@ Window = Callable[[Plane], Plane]
 
 PATCH = 15
 GUIDED_SIDE = 31
+STREAMS = 14  # two for each decoder of an H100
 
 
 def dark_channel_dehaze(
@@ -93,6 +94,16 @@ def after_decoder(bench: Bench, result: Result) -> None:
     result.in_ffmpeg = bench.after_nvdec("dehaze_cuda", UHD)
 
 
+def many_streams(size: Size, seconds: int) -> Row:
+    """The clip must outlast the start of all the processes."""
+
+    def measure(bench: Bench, result: Result) -> None:
+        result.peers["NVDEC alone"] = bench.after_nvdec("null", size, STREAMS, seconds)
+        result.in_ffmpeg = bench.after_nvdec("dehaze_cuda", size, STREAMS, seconds)
+
+    return Row(f"NVDEC and dehaze_cuda, {STREAMS} processes, H.264, {size}", measure)
+
+
 def on_one_thread(bench: Bench, result: Result) -> None:
     bench.cpu_filter(result, "dehaze", bench.clip("yuv420p", FULL_HD))
     result.peers["OpenCV"] = peer = opencv_ms(bench, FULL_HD)
@@ -105,5 +116,7 @@ ROWS = [
     on_gpu("auto", "p010", UHD, target=0.08, scratch_mb=16),
     on_gpu("classic", "nv12", UHD, target=0.35, scratch_mb=150),
     Row(f"NVDEC and dehaze_cuda, H.264, {UHD}", after_decoder),
+    many_streams(FULL_HD, seconds=80),
+    many_streams(UHD, seconds=24),
     Row(f"dehaze, auto, yuv420p, {FULL_HD}, one thread", on_one_thread, needs_gpu=False),
 ]
