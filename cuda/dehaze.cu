@@ -58,11 +58,9 @@ CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Colum
     }
 }
 
-} // namespace
-
 // A thread block takes a stretch of one row of cells. Its threads sum columns; then four of them
 // take the blocks of each cell.
-CF_KERNEL_MIN_BLOCKS(dehaze_shrink, 2 * shrink_runs, 3, ShrinkArgs) {
+CF_DEVICE void shrink(const ShrinkArgs& args) {
     CF_SHARED Columns halves[2];
     const Image& input = args.input;
     const Grid& grid = args.grid;
@@ -109,6 +107,18 @@ CF_KERNEL_MIN_BLOCKS(dehaze_shrink, 2 * shrink_runs, 3, ShrinkArgs) {
         args.cells.extremes[index] = result.extremes;
         args.cells.trust[index] = result.trust;
     }
+}
+
+} // namespace
+
+CF_KERNEL_MIN_BLOCKS(dehaze_shrink, 2 * shrink_runs, 3, ShrinkArgs) {
+    shrink(args);
+}
+
+CF_KERNEL_MIN_BLOCKS(dehaze_shrink_nv12, 2 * shrink_runs, 3, ShrinkArgs) {
+    ShrinkArgs known = args;
+    assume_sdr_nv12(known.input.format, known.colour);
+    shrink(known);
 }
 
 // Each cell's patch, and the row's part of the frame's measures. One more block looks for a cut.

@@ -20,12 +20,27 @@ CF_DEVICE void solve_sdr(const Job& job, const Scene& scene, const WarpRamps& ra
     tile.finish(job, scene, map);
 }
 
-} // namespace
-
-CF_KERNEL_MIN_BLOCKS(dehaze_apply, apply_threads, sdr_blocks_each, ApplyArgs) {
+CF_DEVICE void apply_sdr(const ApplyArgs& args) {
     for_each_tile(args, [&](const Scene& scene, const WarpRamps& ramps, auto& tile) {
         solve_sdr(args.job, scene, ramps, tile);
     });
+}
+
+} // namespace
+
+CF_KERNEL_MIN_BLOCKS(dehaze_apply, apply_threads, sdr_blocks_each, ApplyArgs) {
+    apply_sdr(args);
+}
+
+// For removing haze from the picture itself.
+CF_KERNEL_MIN_BLOCKS(dehaze_apply_nv12, apply_threads, sdr_blocks_each, ApplyArgs) {
+    ApplyArgs known = args;
+    Job& job = known.job;
+    assume_sdr_nv12(job.input.format, job.colour);
+    job.output.format = job.input.format;
+    job.settings.output = Output::image;
+    job.settings.adds_haze = false;
+    apply_sdr(known);
 }
 
 } // namespace cf::dehaze

@@ -28,6 +28,19 @@ struct ShrinkArgs {
     CellPlanes cells;
 };
 
+// What decoders give most, which has kernels of its own: with no branch on the format or the
+// output, they are shorter and keep within their registers.
+CF_INLINE bool is_sdr_nv12(const Format& format, const Colour& colour) {
+    return format.packing == Packing::semiplanar && format.sample_bytes == 1 &&
+           format.log2_chroma_h == 1 && colour.transfer == Transfer::sdr;
+}
+
+// Tells the compiler what is_sdr_nv12 has told the host.
+CF_INLINE void assume_sdr_nv12(Format& format, Colour& colour) {
+    format = {Model::yuv, Packing::semiplanar, 1, 8, 0, 1, 1, 1, {0, 0, 1, 0}, false};
+    colour.transfer = Transfer::sdr;
+}
+
 // A cell has an even width.
 constexpr int cells_a_run = run_pixels / 2;
 // Four threads take each cell.

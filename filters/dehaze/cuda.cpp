@@ -19,10 +19,12 @@ public:
     int prepare(const Geometry& picture, const Settings& /*settings*/) {
         CF_TRY(module_.load(dehaze_ptx()));
         CF_TRY(module_.find("dehaze_shrink", shrink_));
+        CF_TRY(module_.find("dehaze_shrink_nv12", shrink_nv12_));
         CF_TRY(module_.find("dehaze_measure", measure_));
         CF_TRY(module_.find("dehaze_fit", fit_));
         CF_TRY(apply_module_.load(dehaze_apply_ptx()));
         CF_TRY(apply_module_.find("dehaze_apply", apply_));
+        CF_TRY(apply_module_.find("dehaze_apply_nv12", apply_nv12_));
 
         grid_ = grid_for(picture.width, picture.height);
         const int most_cells =
@@ -37,8 +39,8 @@ public:
     }
 
     int estimate(const Job& job) const {
-        CF_TRY(device_.launch(shrink_, {ceil_div(grid_.width, block_cells_), grid_.height},
-                              {shrink_runs, 2},
+        CF_TRY(device_.launch(is_sdr_nv12(job.input.format, job.colour) ? shrink_nv12_ : shrink_,
+                              {ceil_div(grid_.width, block_cells_), grid_.height}, {shrink_runs, 2},
                               {job.input, job.colour, grid_, block_cells_, buffers_.cells()}));
 
         const EstimateArgs args{job.colour,       job.settings,
@@ -59,8 +61,7 @@ public:
         }
         const int blocks_each = job.is_hdr() ? hdr_blocks_each : sdr_blocks_each;
         const Band band = band_for(job.input, grid_, blocks_each * device_.multiprocessors());
-        return device_.launch(job.is_hdr() ? apply_hdr_ : apply_,
-                              tiles_over(job.input, apply_columns, band.rows),
+        return device_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
                               {warp_size, apply_warps},
                               {job, grid_, band, ramp_parts(), scene_.data()}, band.shared_bytes());
     }
@@ -70,13 +71,19 @@ public:
     }
 
 private:
+    Kernel<ApplyArgs> apply_kernel(const Job& job) const {
+        const bool clears_picture = job.settings.output == Output::image && !job.settings.adds_haze;
+        if (clears_picture && is_sdr_nv12(job.input.format, job.colour))
+            return apply_nv12_;
+        return job.is_hdr() ? apply_hdr_ : apply_;
+    }
     RampParts ramp_parts() const { return {buffers_.ramps.data(), scales_.data()}; }
 
     const Device& device_;
     Module module_{device_}, apply_module_{device_}, hdr_module_{device_};
-    Kernel<ShrinkArgs> shrink_;
+    Kernel<ShrinkArgs> shrink_, shrink_nv12_;
     Kernel<EstimateArgs> measure_, fit_;
-    Kernel<ApplyArgs> apply_, apply_hdr_;
+    Kernel<ApplyArgs> apply_, apply_nv12_, apply_hdr_;
 
     Grid grid_{};
     int block_cells_ = 0;
