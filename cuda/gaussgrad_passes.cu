@@ -20,6 +20,12 @@ struct Place {
     CF_DEVICE const float* row(const Plane<float>& plane, int offset) const {
         return plane.row(clamp(y + offset, 0, height - 1));
     }
+    CF_DEVICE Patch luma(const Image& image) const {
+        const auto row_at = [&](int row) {
+            return luma_run<float, patch_columns>(image, x, min(row, height - 1));
+        };
+        return stack(row_at(y), row_at(y + 1));
+    }
     CF_DEVICE auto down(const Plane<float>& plane) const {
         return walk_down([=, *this](int offset) { return load<PatchRow>(row(plane, offset) + x); });
     }
@@ -47,18 +53,23 @@ CF_KERNEL(gaussgrad_keep, block_threads, KeepArgs) {
     const Place place{args.input.width, args.input.height};
     if (!place.is_inside())
         return;
-    const auto row_at = [&](int y) {
-        return luma_run<float, patch_columns>(args.input, place.x, min(y, place.height - 1));
-    };
-    place.write(args.kept, stack(row_at(place.y), row_at(place.y + 1)));
+    place.write(args.kept, place.luma(args.input));
 }
 
 CF_KERNEL(gaussgrad_depth, block_threads, DepthArgs) {
     const Place place{args.width, args.window.height};
     if (!place.is_inside())
         return;
-    const Filtered result =
-        filtered(place.through(args.window), args.z, args.z.radius, args.z.smooth_radius != 0);
+    const Window& window = args.window;
+    const Plane<float> last_slice = window.slice(window.after);
+    const Patch last =
+        args.newest.data[0] ? place.luma(args.newest) : place.down(last_slice).centre;
+    if (args.newest.data[0])
+        place.write(last_slice, last);
+    const auto through = walk_through([&](int offset) {
+        return offset >= window.after ? last : place.down(window.slice(offset)).centre;
+    });
+    const Filtered result = filtered(through, args.z, args.z.radius, args.z.smooth_radius != 0);
     place.write(args.smooth, result.smooth);
     place.write(args.derivative, result.derivative);
 }

@@ -41,6 +41,7 @@ struct KeepArgs {
 };
 
 struct DepthArgs {
+    Image newest; // the window's last slice, if it is still to be kept: that saves a launch
     Window window;
     int width;
     Plane<float> smooth, derivative;

@@ -117,7 +117,9 @@ public:
         return 0;
     }
 
-    int filter_kept(const Volume& volume, const Target& target) const {
+    int filter_kept(const Volume& volume, const Image* newest, const Target& target) const {
+        if (newest)
+            CF_TRY(keep(*newest, volume.newest()));
         const Image& image = target.image;
         if (axes_.is_volume())
             filter_depth(volume, image);

@@ -58,7 +58,9 @@ public:
         return device_.launch(keep_, blocks_over(image), block, {image, plane});
     }
 
-    int filter_kept(const Volume& volume, const Target& target) const {
+    int filter_kept(const Volume& volume, const Image* newest, const Target& target) const {
+        if (newest && !axes_.is_volume())
+            CF_TRY(keep(*newest, volume.newest()));
         const Image& image = target.image;
         const Window window = volume.window();
         Partials partials{volume.work(0), volume.work(1)};
@@ -68,8 +70,9 @@ public:
             partials.z = volume.work(2);
             smooth = volume.work(3);
             derivative = volume.work(4);
-            CF_TRY(device_.launch(depth_, blocks_over(image), block,
-                                  {window, image.width, smooth, derivative, axes_.z}));
+            CF_TRY(device_.launch(
+                depth_, blocks_over(image), block,
+                {newest ? *newest : Image{}, window, image.width, smooth, derivative, axes_.z}));
             // A threshold needs the samples as they came, and the tiles would not hold those.
             if (fits_tiles() && !target.has_threshold)
                 return launch_tiles(volume_tile_, volume.as_image(smooth),

@@ -9,7 +9,8 @@ namespace cf::gaussgrad {
 // `Worker` is made from the filter and the axes, and has:
 //   prepare(volume)               gives the volume its memory
 //   keep(image, plane)            writes an image's luma
-//   filter_kept(volume, target)   for the volume's next slice
+//   filter_kept(volume, newest, target)   for the volume's next slice. `newest` is null, or the
+//                                 last slice to come in, which is still to be kept
 // A 2D frame is a volume with a radius of 0. A worker may also have filter_direct(input, target),
 // which needs no volume, and is_direct() for whether that serves these axes.
 template <class Base, class Worker>
@@ -67,7 +68,6 @@ private:
                 });
         }
 
-        CF_TRY(worker_.keep(input.image, volume_.luma(volume_.received)));
         HeldSlice& slice = held(volume_.received);
         if (mask.is_given()) {
             const Plane<float> kept = volume_.mask(volume_.received);
@@ -76,7 +76,8 @@ private:
         }
         CF_TRY(input.copy_tags(slice.picture));
         volume_.received++;
-        return volume_.held() > volume_.radius() ? send_next() : 0;
+        return volume_.held() > volume_.radius() ? send_next(&input.image)
+                                                 : worker_.keep(input.image, volume_.newest());
     }
 
     // A frame that passes by ends the volume, so that frames stay in order.
@@ -94,10 +95,10 @@ private:
 
     HeldSlice& held(int64_t slice) { return held_[slice % std::ssize(held_)]; }
 
-    int send_next() {
+    int send_next(const Image* newest = nullptr) {
         const HeldSlice slice = std::move(held(volume_.sent));
         const int status = send(slice.picture, slice.mask, [&](const Target& target) {
-            return worker_.filter_kept(volume_, target);
+            return worker_.filter_kept(volume_, newest, target);
         });
         volume_.sent++;
         return status;

@@ -35,7 +35,7 @@ public:
     int64_t sent = 0;
     int held() const { return static_cast<int>(received - sent); }
 
-    Plane<float> luma(int64_t slice) const { return plane(slice % slots()); }
+    Plane<float> newest() const { return plane((received - 1) % slots()); }
     Plane<float> mask(int64_t slice) const { return plane(slots() + slice % mask_slots_); }
     Plane<float> work(int index) const { return plane(slots() + mask_slots_ + index); }
 
