@@ -104,7 +104,7 @@ class Bench:
             args += ["-init_hw_device", "cuda=gpu:0,native_formats=1", "-filter_hw_device", "gpu"]
             sources = chain.looped_uploads(len(inputs), rotation, interval * STAMPS)
             stamps = 3 if self.smoke else STAMPS
-            times = self._stamp_times(args, sources + filters, output.format, interval, stamps)
+            times = self._stamp_times(args, sources + filters, interval, stamps)
             return chain.ms_per_frame(times, interval)
 
         result.in_ffmpeg = (chain_ms(1 + further) - chain_ms(1)) / further
@@ -151,18 +151,18 @@ class Bench:
         args: list[object] = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-i", path]
 
         def stream(_: int) -> list[float]:
-            return self._stamp_times(args, f"[0]{graph}", "nv12", interval, stamps)
+            return self._stamp_times(args, f"[0]{graph}", interval, stamps)
 
         with ThreadPoolExecutor(streams) as pool:
             times = list(pool.map(stream, range(1 if self.smoke else streams)))
         return chain.ms_per_frame_together(times, interval)
 
     def _stamp_times(
-        self, args: list[object], graph: str, format: str, interval: int, stamps: int
+        self, args: list[object], graph: str, interval: int, stamps: int
     ) -> list[float]:
         done = self._ffmpeg(
             *("-noauto_conversion_filters", *args),
-            *("-filter_complex", f"{graph},{chain.stamps(interval, format)}"),
+            *("-filter_complex", f"{graph},{chain.stamps(interval)}"),
             *("-fps_mode", "passthrough", "-frames:v", stamps, "-f", "null", "-"),
         )
         return chain.stamp_times(done.stderr.decode(errors="replace"), stamps)

@@ -29,10 +29,13 @@ def side_by_side(graph: str, copies: int, inputs: int) -> str:
     return splits + ",nullsink;".join("".join(pads) + graph for pads in zip(*labels, strict=True))
 
 
-def stamps(interval: int, format: str) -> str:
-    """Logs the time at every `interval`-th frame. Its download waits for the GPU's backlog."""
+def stamps(interval: int) -> str:
+    """Logs the time at every `interval`-th frame. Its download waits for the GPU's backlog.
+
+    Only a corner comes down: a whole field would take as long as the frames that are timed.
+    """
     return (
-        f"select='not(mod(n,{interval}))',hwdownload,format={format},"
+        f"select='not(mod(n,{interval}))',crop=2:2,grayscale_cuda=format=gray,hwdownload,format=gray,"
         "settb=AVTB,setpts=time(0)/TB,showinfo@stamp=checksum=0,setpts=N/TB"
     )
 

@@ -116,7 +116,7 @@ ROWS = [
     on_gpu("auto", "p010", UHD, target=0.08, scratch_mb=16),
     on_gpu("classic", "nv12", UHD, target=0.35, scratch_mb=150),
     Row(f"NVDEC and dehaze_cuda, H.264, {UHD}", after_decoder),
-    many_streams(FULL_HD, seconds=80),
-    many_streams(UHD, seconds=24),
+    many_streams(FULL_HD, seconds=60),
+    many_streams(UHD, seconds=16),
     Row(f"dehaze, auto, yuv420p, {FULL_HD}, one thread", on_one_thread, needs_gpu=False),
 ]
