@@ -42,7 +42,7 @@ CF_DEVICE void search_tile(const TileArgs& args) {
                            ? ceil_div(search.first.width, Sums::columns) - 1 - block_y() / 2
                            : block_y() / 2;
     const int left = column * Sums::columns;
-    const int top = block_x() * args.tile_rows;
+    const int top = args.top + block_x() * args.tile_rows;
     const int tile_left = left / tile_columns * tile_columns;
     const Rect tile{tile_left, top, tile_left + tile_columns, top + args.tile_rows};
     const Shift centre = search.centre_at(left, top);
@@ -83,7 +83,7 @@ CF_KERNEL_MIN_BLOCKS(blockmatch_search_narrow, max_bytes_threads, 4, TileArgs) {
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_bytes, max_bytes_threads, 4, TileArgs) {
     search_tile<ByteSums<false, bytes_shape>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide, max_wide_threads, 2, TileArgs) {
+CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide, max_paired_threads, 2, TileArgs) {
     search_tile<WideSums<wide_shape>>(args);
 }
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_bytes_few, few_offsets, 8, TileArgs) {
@@ -92,7 +92,7 @@ CF_KERNEL_MIN_BLOCKS(blockmatch_search_bytes_few, few_offsets, 8, TileArgs) {
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_wide_few, few_offsets, 8, TileArgs) {
     search_tile<WideSums<few_wide_shape>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(blockmatch_search_narrow_clipped, 512, 2, TileArgs) {
+CF_KERNEL_MIN_BLOCKS(blockmatch_search_narrow_clipped, max_paired_threads, 3, TileArgs) {
     search_tile<ByteSums<true, partial_bytes_shape>>(args);
 }
 CF_KERNEL_MIN_BLOCKS(blockmatch_search_clipped, max_partial_threads, 2, TileArgs) {

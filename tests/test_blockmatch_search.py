@@ -24,6 +24,7 @@ from reference import blockmatch as reference
         (np.uint8, (150, 140), {"block": 9, "radius": 2, "step": 7}),
         (np.uint8, (40, 37), {"block": 9, "min_block": 3, "radius": 2}),
         (np.uint8, (35, 20), {"block": 5, "radius": 13, "step": 3}),
+        (np.uint8, (80, 44), {"block": 19, "radius": 10, "step": 7}),
         (np.uint8, (66, 44), {"block": 5, "radius": 13, "step": 3}),
         (np.uint16, (53, 41), {"block": 5, "radius": 5}),
         (np.uint16, (66, 44), {"block": 3, "radius": 12, "step": 3}),

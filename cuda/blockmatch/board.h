@@ -58,7 +58,7 @@ struct alignas(16) ThreadScores {
 };
 
 // A few neighbouring lanes share the search of a column. They take turns to hold on to what they
-// found, so that every lane has a peak to fit once in stage_rows.
+// found, so that every lane has a peak to store once in stage_rows.
 template <class Sums>
 class PeakFinder {
 public:
@@ -143,7 +143,7 @@ private:
     CF_DEVICE void hold(unsigned place, float top, float factor) {
         const Shift at{static_cast<int>(place % max_window_side),
                        static_cast<int>(place / max_window_side)};
-        peak_ = peak_at(search_, at, factor * top, [&](unsigned i, int j) {
+        peak_ = fit_peak(search_, at, factor * top, [&](unsigned i, int j) {
             return factor *
                    shared_at<Scores>(0)[j * row_threads_ + i / offsets].row[i % offsets][column()];
         });

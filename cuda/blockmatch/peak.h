@@ -42,33 +42,30 @@ CF_INLINE Fraction summit(const float (&s)[3][3]) {
 struct Peak {
     Shift at;
     float score;
-    float around[3][3]; // on the window's edge, these mean nothing
+    Fraction fraction; // on the window's edge, it means nothing
 };
 
 // scores(i, j) counts from the window's corner.
 template <class Scores>
-CF_INLINE Peak peak_at(const Search& search, Shift at, float score, const Scores& scores) {
+CF_INLINE Peak fit_peak(const Search& search, Shift at, float score, const Scores& scores) {
+    if (search.subpixel == Subpixel::none)
+        return {at, score, {}};
     const Shift middle{clamp(at.x, 1, search.window.width() - 2),
                        clamp(at.y, 1, search.window.height() - 2)};
-    Peak peak{at, score, {}};
-    CF_UNROLL
-    for (int i = 0; i < 9; i++)
-        peak.around[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
-    return peak;
-}
-
-CF_INLINE Fraction fit_peak(Subpixel method, Peak peak) {
+    float patch[3][3];
     float least = 1;
     CF_UNROLL
-    for (int i = 0; i < 9; i++)
-        least = min(least, peak.around[i / 3][i % 3]);
+    for (int i = 0; i < 9; i++) {
+        patch[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
+        least = min(least, patch[i / 3][i % 3]);
+    }
     // A Gaussian is a quadratic in the logarithms, which only positive scores have.
-    if (method == Subpixel::gaussian && least > tie) {
+    if (search.subpixel == Subpixel::gaussian && least > tie) {
         CF_UNROLL
         for (int i = 0; i < 9; i++)
-            peak.around[i / 3][i % 3] = fast_log2(peak.around[i / 3][i % 3]);
+            patch[i / 3][i % 3] = fast_log2(patch[i / 3][i % 3]);
     }
-    return summit(peak.around);
+    return {at, score, summit(patch)};
 }
 
 // Whether `a` wins a tie with `b`.
@@ -100,9 +97,7 @@ CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const
 
     // Nothing between the pixels can beat a perfect match.
     const bool is_perfect = top >= 1 - tie;
-    Fraction fraction{};
-    if (search.subpixel != Subpixel::none && !is_on_rim && !is_perfect)
-        fraction = fit_peak(search.subpixel, peak);
+    const Fraction fraction = is_on_rim || is_perfect ? Fraction{} : peak.fraction;
     field.u.row(y)[x] = static_cast<float>(centre.x + offset.x) + fraction.x;
     field.v.row(y)[x] = static_cast<float>(centre.y + offset.y) + fraction.y;
     field.score.row(y)[x] = is_perfect ? 1 : max(top, -1.0f);

@@ -188,9 +188,7 @@ struct Integrals {
 class ClippedRow {
 public:
     CF_INLINE ClippedRow(const Rect& frame, const Rect& pixels, Shift offset, int block)
-        : shared(pixels.grown(block / 2).within(frame).moved(offset).within(frame).moved(
-              {-offset.x, -offset.y})),
-          block_(block) {}
+        : shared(shared_with(pixels.grown(block / 2), frame, offset)), block_(block) {}
 
     // The rest is for a row that shares pixels. None of it branches, so that a GPU overlaps the
     // loads of several scores.
@@ -220,6 +218,14 @@ public:
     const Rect shared; // the pixels of the first image that both have
 
 private:
+    // Where it is empty, its sides still lie within those of `reach`.
+    static CF_INLINE Rect shared_with(const Rect& reach, const Rect& frame, Shift offset) {
+        Rect rect = reach.within(frame).moved(offset).within(frame).moved({-offset.x, -offset.y});
+        rect.left = min(rect.left, reach.right);
+        rect.right = max(rect.right, rect.left);
+        return rect;
+    }
+
     int block_;
 };
 

@@ -7,10 +7,10 @@
 
 namespace cf::blockmatch {
 
-template <int columns>
+template <class Sums>
 class Strips {
 public:
-    // `own` is the thread's offset within the window.
+    // `own` is the thread's first offset within the window.
     CF_DEVICE Strips(const TileArgs& args, const Tile& tile, Shift own)
         : args_(args), own_(own), left_(tile.pixels.left - args.search.block / 2),
           corner_(tile.corner),
@@ -20,9 +20,9 @@ public:
     CF_DEVICE void fill(const Rect& shared) const {
         if (shared.height() <= 0)
             return;
-        const int entries = 2 * first_entries() + args_.search.window.width() - 1;
+        const int entries = 2 * first_entries() + args_.layout.row_threads * Sums::offsets - 1;
         CF_UNROLL_BY(4)
-        for (int i = own_.x; i < entries; i += args_.layout.row_threads) {
+        for (int i = own_.x / Sums::offsets; i < entries; i += args_.layout.row_threads) {
             const bool is_first = i < first_entries();
             const Integral integral = is_first ? args_.integrals.first : args_.integrals.second;
             const Shift by =
@@ -35,13 +35,13 @@ public:
 
     // Columns count from the first that the tile's blocks hold.
     CF_DEVICE LowMoments first(const Rect& part) const { return over(first_, part); }
-    // Of the part moved by the thread's offset.
-    CF_DEVICE LowMoments second(const Rect& part) const {
-        return over(first_ + first_entries() + own_.x, part);
+    // Of the part moved by the thread's offset k.
+    CF_DEVICE LowMoments second(const Rect& part, int k) const {
+        return over(first_ + first_entries() + own_.x + k, part);
     }
 
 private:
-    CF_DEVICE int first_entries() const { return columns + args_.search.block; }
+    CF_DEVICE int first_entries() const { return Sums::columns + args_.search.block; }
     static CF_DEVICE LowMoments over(const LowMoments* strip, const Rect& part) {
         return strip[part.right] - strip[part.left];
     }

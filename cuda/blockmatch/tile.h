@@ -21,7 +21,7 @@ constexpr int few_offsets = 96;
 constexpr ThreadShape few_bytes_shape{tile_columns, 1, 4};
 constexpr ThreadShape few_wide_shape{tile_columns, 1, 8};
 // For blocks that lack some of their pixels.
-constexpr ThreadShape partial_bytes_shape{tile_columns / 2, 1, 4};
+constexpr ThreadShape partial_bytes_shape{tile_columns / 2, 2, 4};
 constexpr ThreadShape partial_shape{tile_columns / 2, 1, 8};
 
 // The rows that are read at once. More hide more of the wait, and take shared memory.
@@ -31,7 +31,7 @@ constexpr int peak_threads = tile_columns * stage_rows;
 
 constexpr int max_window_side = 21;
 constexpr int max_bytes_threads = 96;
-constexpr int max_wide_threads = 256;
+constexpr int max_paired_threads = 256; // with two offsets each
 constexpr int max_partial_threads = 448;
 constexpr int max_tile_bytes = 47 * 1024;
 
@@ -98,7 +98,8 @@ struct TileArgs {
     Search search;
     Integrals integrals;
     TileLayout layout;
-    int tile_rows; // a cell's, if it has centres or gaps
+    int top; // of the first tile
+    int tile_rows;
 };
 
 // The summed-area tables of two images, along the rows and then down the columns.

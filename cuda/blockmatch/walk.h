@@ -55,7 +55,7 @@ public:
                 columns_wanted = wanted(y + step);
                 if (columns_wanted) {
                     if (has_strips && own_.y < rows())
-                        strips().fill(clipped_row(y + step).shared);
+                        strips().fill(clipped_row(y + step, 0).shared);
                     if (has_strips || step > 0) // the last row's scores may still be in use
                         sync_block();
                     const float factor = score_row(y + step, step);
@@ -215,35 +215,39 @@ private:
             store_row(
                 [&](const Sum& sum, int /*x*/, int /*k*/) { return sum.score(search_.block); });
         } else {
-            const ClippedRow row = clipped_row(y);
-            const Strips<columns> staged = strips();
+            const Strips<Sums> staged = strips();
             const int left = first_column();
-            const Shift shift = offset();
-            if (row.shared.is_empty())
+            const ClippedRow rows[] = {clipped_row(y, 0), clipped_row(y, offsets - 1)};
+            const Shift shift = offset(0);
+            static_assert(offsets <= (has_strips ? 2 : 1));
+            // Tables end with the frame. A strip holds every part, be it empty.
+            if (has_strips ? rows[0].shared.height() <= 0 : rows[0].shared.is_empty())
                 store_row([](Sum /*sum*/, int /*x*/, int /*k*/) { return not_a_number(); });
             else
-                store_row([&](Sum sum, int x, int /*k*/) {
-                    const Rect part = row.part(left + x);
-                    return has_strips
-                               ? row.score(left + x, sum, staged.first(part), staged.second(part))
-                               : row.score(left + x, sum, args_.integrals, shift);
+                store_row([&](Sum sum, int x, int k) {
+                    const Rect part = rows[k].part(left + x);
+                    return has_strips ? rows[k].score(left + x, sum, staged.first(part),
+                                                      staged.second(part, k))
+                                      : rows[k].score(left + x, sum, args_.integrals, shift);
                 });
         }
     }
 
-    CF_DEVICE Shift offset() const { return {tile_.corner.x + own_.x, tile_.corner.y + own_.y}; }
+    CF_DEVICE Shift offset(int k) const {
+        return {tile_.corner.x + own_.x + k, tile_.corner.y + own_.y};
+    }
     // The tile's, as its ClippedRows count them.
     CF_DEVICE int first_column() const {
         return has_strips ? search_.block / 2 : tile_.pixels.left;
     }
-    CF_DEVICE ClippedRow clipped_row(int y) const {
+    CF_DEVICE ClippedRow clipped_row(int y, int k) const {
         const int left = first_column();
         return {search_.first.frame().moved({left - tile_.pixels.left, 0}),
                 {left, y, left + columns, y + 1},
-                offset(),
+                offset(k),
                 search_.block};
     }
-    CF_DEVICE Strips<columns> strips() const { return {args_, tile_, own_}; }
+    CF_DEVICE Strips<Sums> strips() const { return {args_, tile_, own_}; }
 
     const TileArgs& args_;
     const Search& search_;

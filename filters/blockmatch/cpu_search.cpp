@@ -286,7 +286,7 @@ private:
         }
         const int step = search_.field.step;
         keep_peak(search_, centre_, (pixels_.left + x) / step, y / step,
-                  peak_at(search_, at, top, [&](int i, int j) { return scores(i, j)[x]; }));
+                  fit_peak(search_, at, top, [&](int i, int j) { return scores(i, j)[x]; }));
     }
 
     void find_row_tops(int j) const {

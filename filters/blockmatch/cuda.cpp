@@ -78,23 +78,38 @@ private:
             return search.bits == 8 ? bytes_few_ : wide_few_;
         return is_narrow(search.bits, search.block) ? narrow_ : search.bits == 8 ? bytes_ : wide_;
     }
+    static ThreadShape clipped_shape(const Search& search) {
+        return is_narrow(search.bits, search.block) ? partial_bytes_shape : partial_shape;
+    }
     static bool fits(const Search& search, int width, int height) {
-        const auto bytes = [&](const ThreadShape& shape) {
-            return lay_out_tile(width, height, search.block, shape).end;
+        const auto has_room = [&](const ThreadShape& shape) {
+            return lay_out_tile(width, height, search.block, shape).end <= max_tile_bytes;
         };
-        return max(bytes(whole_shape(search, width, height)), bytes(partial_shape)) <=
-               max_tile_bytes;
+        return has_room(whole_shape(search, width, height)) && has_room(clipped_shape(search)) &&
+               (!search.may_have_gaps || has_room(partial_shape));
     }
 
-    // A taller tile spends less of its time on the rows above it, but the GPU needs many. Twelve
-    // for each multiprocessor are whole rounds, whether it holds three, four or six at once.
-    int tall_tile_rows(const Search& search) const {
-        if (search.centres.data || search.may_have_gaps)
-            return search.cell;
+    // The rows that a launch covers.
+    struct Bands {
+        int top;
+        int bottom;
+        int rows;
+    };
+    static Bands cell_bands(const Search& search) {
+        return {0, search.first.height, search.cell};
+    }
+
+    // For whole blocks. A taller tile spends less of its time on the rows above it, but the GPU
+    // needs many. Twelve for each multiprocessor are whole rounds, if it holds three, four or six.
+    Bands tall_bands(const Search& search) const {
+        const int top = search.block / 2 + max(-search.window.top, 0);
+        const int bottom =
+            search.first.height - search.block / 2 - max(search.window.bottom - 1, 0);
+        if (search.centres.data || search.may_have_gaps || bottom <= top)
+            return cell_bands(search);
         const int bands =
             max(12 * device_.multiprocessors() / ceil_div(search.first.width, tile_columns), 1);
-        return clamp(align_up(ceil_div(search.first.height, bands), stage_rows), search.cell,
-                     max_cell_side);
+        return {top, bottom, clamp(ceil_div(bottom - top, bands), search.cell, max_cell_side)};
     }
 
     int integrate(const Search& search, Integrals& integrals) const {
@@ -113,19 +128,20 @@ private:
     int search_window(const Search& search, const Integrals& integrals) const {
         const int width = search.window.width();
         const int height = search.window.height();
-        const auto launch = [&](Kernel<TileArgs> kernel, const ThreadShape& shape, int rows) {
+        const auto launch = [&](Kernel<TileArgs> kernel, const ThreadShape& shape,
+                                const Bands& bands) {
             const TileLayout layout = lay_out_tile(width, height, search.block, shape);
-            return device_.launch(
-                kernel,
-                {ceil_div(search.first.height, rows), ceil_div(search.first.width, shape.columns)},
-                {layout.threads}, {search, integrals, layout, rows}, layout.end);
+            return device_.launch(kernel,
+                                  {ceil_div(bands.bottom - bands.top, bands.rows),
+                                   ceil_div(search.first.width, shape.columns)},
+                                  {layout.threads},
+                                  {search, integrals, layout, bands.top, bands.rows}, layout.end);
         };
-        CF_TRY(launch(whole_kernel(search), whole_shape(search, width, height),
-                      tall_tile_rows(search)));
-        CF_TRY(is_narrow(search.bits, search.block)
-                   ? launch(narrow_clipped_, partial_bytes_shape, search.cell)
-                   : launch(clipped_, partial_shape, search.cell));
-        return search.may_have_gaps ? launch(gappy_, partial_shape, search.cell) : 0;
+        CF_TRY(
+            launch(whole_kernel(search), whole_shape(search, width, height), tall_bands(search)));
+        CF_TRY(launch(is_narrow(search.bits, search.block) ? narrow_clipped_ : clipped_,
+                      clipped_shape(search), cell_bands(search)));
+        return search.may_have_gaps ? launch(gappy_, partial_shape, cell_bands(search)) : 0;
     }
 
     const Device& device_;
