@@ -26,7 +26,7 @@ CF_KERNEL(blockmatch_sum_rows, warp_size* rows_a_block, IntegrateArgs) {
     Moments* const row = (block_y() ? args.tables[1] : args.tables[0]).row(y + 1);
     Moments before{};
     constexpr int run = 8; // a lane's samples: more would spread a warp's loads over more lines
-    CF_UNROLL_BY(2)
+    CF_UNROLL_OPEN(2)
     for (int left = 0; left <= image.width; left += run * warp_size) {
         const int x = left + lane() * run;
         Moments own{};

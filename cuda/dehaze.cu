@@ -88,7 +88,7 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
     const int end = min(begin + grid.block, width);
     Vector<float, 3> sums{};
     Rgb peaks{};
-    CF_UNROLL_BY(2)
+    CF_UNROLL_OPEN(2)
     for (int x = begin; x < end; x++) {
         CF_UNROLL
         for (int c = 0; c < 3; c++) {

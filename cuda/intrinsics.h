@@ -10,11 +10,13 @@
 #ifdef __NVCC__
 #define CF_INLINE __device__ __forceinline__
 #define CF_SHARED __shared__
+#define CF_UNROLL_OPEN(count) CF_UNROLL_BY(count) // for a loop of unknown length
 #define CF_ENTRY(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__)
 #else
 #include <__clang_cuda_builtin_vars.h>
 #define CF_INLINE __attribute__((device, always_inline)) inline
 #define CF_SHARED __attribute__((shared))
+#define CF_UNROLL_OPEN(count) // clang cannot, if the loop holds assembly or a shuffle
 #define CF_ENTRY(...) extern "C" __attribute__((global, launch_bounds(__VA_ARGS__)))
 #endif
 // Every kernel takes one struct, which the host code shares.
@@ -31,6 +33,7 @@
 #define CF_UNROLL
 #define CF_NO_UNROLL
 #define CF_UNROLL_BY(count)
+#define CF_UNROLL_OPEN(count)
 #ifdef CF_EMULATED
 #include "emulated_device.h"
 #endif

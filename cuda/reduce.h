@@ -24,7 +24,7 @@ CF_DEVICE T reduce_block(T value, const Combine& combine) {
         of_warp[thread_x() / warp_size] = value;
     sync_block();
     value = of_warp[0];
-    CF_UNROLL_BY(4)
+    CF_UNROLL_OPEN(4)
     for (int warp = 1; warp < block_width() / warp_size; warp++)
         value = combine(value, of_warp[warp]);
     return value;

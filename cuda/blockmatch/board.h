@@ -84,11 +84,9 @@ public:
         float top = least;
         CF_NO_UNROLL
         for (int first = start; first <= last; first += batch * stride) {
-            float other = least; // halves the chain
             CF_UNROLL
             for (int i = 0; i < batch; i++)
-                (i % 2 ? other : top) = higher(i % 2 ? other : top, top_at(first, i));
-            top = higher(top, other);
+                top = higher(top, top_at(first, i));
         }
         top = reduce_warp<parts>(top, [](float a, float b) { return higher(a, b); });
 

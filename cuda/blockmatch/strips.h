@@ -21,7 +21,7 @@ public:
         if (shared.height() <= 0)
             return;
         const int entries = 2 * first_entries() + args_.layout.row_threads * Sums::offsets - 1;
-        CF_UNROLL_BY(4)
+        CF_UNROLL_OPEN(4)
         for (int i = own_.x / Sums::offsets; i < entries; i += args_.layout.row_threads) {
             const bool is_first = i < first_entries();
             const Integral integral = is_first ? args_.integrals.first : args_.integrals.second;

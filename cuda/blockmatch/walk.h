@@ -24,7 +24,8 @@ public:
     // wanted(y) has a bit for each column of a row that needs a vector.
     template <class Wanted>
     CF_DEVICE void walk(const Wanted& wanted) {
-        int y = max(tile_.pixels.top - search_.block + 1, -search_.block / 2);
+        // The step at which the first block's first row enters it.
+        int y = max(tile_.pixels.top - search_.block / 2, 0) - search_.block / 2;
         if (own_.y < rows())
             stored().describe(own_, search_.candidates());
         Slot first{}; // the window's first row
@@ -56,7 +57,8 @@ public:
                 if (columns_wanted) {
                     if (has_strips && own_.y < rows())
                         strips().fill(clipped_row(y + step, 0).shared);
-                    if (has_strips || step > 0) // the last row's scores may still be in use
+                    // Within a stage, the last row's scores may still be in use.
+                    if (has_strips || step > 0)
                         sync_block();
                     const float factor = score_row(y + step, step);
                     sync_block();
@@ -124,7 +126,7 @@ private:
             }
         }
 
-        CF_UNROLL_BY(2)
+        CF_UNROLL_OPEN(2)
         for (int x = columns; x < search_.block; x += 4) {
             const Four<Pair> within = first[(2 * columns + x) / 4];
             const auto more = read<Pair, 4 + offsets - 1>(second + x);
@@ -220,7 +222,7 @@ private:
             const ClippedRow rows[] = {clipped_row(y, 0), clipped_row(y, offsets - 1)};
             const Shift shift = offset(0);
             static_assert(offsets <= (has_strips ? 2 : 1));
-            // Tables end with the frame. A strip holds every part, be it empty.
+            // Tables end with the frame. A strip also holds the parts that are empty.
             if (has_strips ? rows[0].shared.height() <= 0 : rows[0].shared.is_empty())
                 store_row([](Sum /*sum*/, int /*x*/, int /*k*/) { return not_a_number(); });
             else

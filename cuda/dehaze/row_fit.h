@@ -75,7 +75,7 @@ public:
         if (!is_owner_)
             return;
         Ramp sum{};
-        CF_UNROLL_BY(4)
+        CF_UNROLL_OPEN(4)
         for (int x = begin; x < end; x++)
             sum = sum + weighted[x];
         args_.ramps.row_sums[index_] = sum;

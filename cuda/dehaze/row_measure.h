@@ -87,7 +87,7 @@ CF_DEVICE void measure_row(const EstimateArgs& args) {
 
     if (is_owner) {
         const int radius = args.settings.patch_radius;
-        CF_UNROLL_BY(4)
+        CF_UNROLL_OPEN(4)
         for (int i = max(x - radius, 0); i <= min(x + radius, grid.width - 1); i++)
             around = wider(around, columns[0][i]);
         const Patch patch{around.darkest, trust[x]};
