@@ -88,11 +88,10 @@ struct Band {
 };
 
 // For about `blocks` blocks.
-CF_INLINE Band band_for(const Image& image, const Grid& grid, int blocks) {
-    const int bands = max(blocks / ceil_div(image.width, apply_columns), 1);
+CF_INLINE Band band_for(int width, int height, const Grid& grid, int blocks) {
+    const int bands = max(blocks / ceil_div(width, apply_columns), 1);
     // The bound keeps the shared memory small.
-    const int rows =
-        clamp(align_up(ceil_div(image.height, bands), 2), apply_rows, 8 * grid.scale());
+    const int rows = clamp(align_up(ceil_div(height, bands), 2), apply_rows, 8 * grid.scale());
     // The cells under the pixels, the next one, and a spare on each side against rounding.
     const auto cells = [&](int pixels) { return pixels / grid.scale() + 5; };
     return {rows, cells(apply_columns), cells(rows)};

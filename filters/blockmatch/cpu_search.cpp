@@ -361,9 +361,11 @@ void CpuSearch::run(const Search& search, int min_block) const {
             const Rect pixels = wanted_pixels(
                 search.field,
                 Rect{0, 0, side, side}.moved({tile % across * side, tile / across * side}));
-            for (Search sized = search; sized.block >= min_block && !pixels.is_empty();
-                 sized.block -= 2, sized.is_first = false)
-                for_each_window(sized, window, window, [&](const Search& part) {
+            if (pixels.is_empty())
+                continue;
+            for_each_part(
+                search, min_block, window, [&](const Search&) { return window; },
+                [&](const Search& part) {
                     search_window(part, scratch, pixels);
                     return 0;
                 });

@@ -45,19 +45,14 @@ public:
     }
     CF_BLOCKMATCH_PASSES(CF_EACH)
 
-    int search(Search search, int min_block) const {
+    int search(const Search& search, int min_block) const {
         Integrals integrals{};
         CF_TRY(integrate(search, integrals));
-        for (; search.block >= min_block; search.block -= 2, search.is_first = false) {
-            const int width = window_side(search.radius, max_window_side);
-            int height = width;
-            while (!fits(search, width, height))
-                height = window_side(search.radius, height - 2);
-            CF_TRY(for_each_window(search, width, height, [&](const Search& part) {
-                return search_window(part, integrals);
-            }));
-        }
-        return 0;
+        const int width = window_side(search.radius, max_window_side);
+        return for_each_part(
+            search, min_block, width,
+            [&](const Search& sized) { return window_height(sized, width); },
+            [&](const Search& part) { return search_window(part, integrals); });
     }
 
     void* workspace() const {
@@ -68,25 +63,37 @@ public:
     }
 
 private:
-    static ThreadShape whole_shape(const Search& search, int width, int height) {
-        if (width * height <= few_offsets)
-            return search.bits == 8 ? few_bytes_shape : few_wide_shape;
-        return search.bits == 8 ? bytes_shape : wide_shape;
+    // A search kernel, and the shape that it was compiled for.
+    struct Searcher {
+        Kernel<TileArgs> kernel;
+        ThreadShape shape;
+    };
+    Searcher whole_searcher(const Search& search, int offsets) const {
+        if (offsets <= few_offsets)
+            return search.bits == 8 ? Searcher{bytes_few_, few_bytes_shape}
+                                    : Searcher{wide_few_, few_wide_shape};
+        if (search.bits != 8)
+            return {wide_, wide_shape};
+        return {is_narrow(search.bits, search.block) ? narrow_ : bytes_, bytes_shape};
     }
-    Kernel<TileArgs> whole_kernel(const Search& search) const {
-        if (search.window.width() * search.window.height() <= few_offsets)
-            return search.bits == 8 ? bytes_few_ : wide_few_;
-        return is_narrow(search.bits, search.block) ? narrow_ : search.bits == 8 ? bytes_ : wide_;
+    Searcher clipped_searcher(const Search& search) const {
+        return is_narrow(search.bits, search.block) ? Searcher{narrow_clipped_, partial_bytes_shape}
+                                                    : Searcher{clipped_, partial_shape};
     }
-    static ThreadShape clipped_shape(const Search& search) {
-        return is_narrow(search.bits, search.block) ? partial_bytes_shape : partial_shape;
+    Searcher gappy_searcher() const {
+        return {gappy_, partial_shape};
     }
-    static bool fits(const Search& search, int width, int height) {
-        const auto has_room = [&](const ThreadShape& shape) {
-            return lay_out_tile(width, height, search.block, shape).end <= max_tile_bytes;
+
+    // The tallest window whose scores fit in shared memory.
+    int window_height(const Search& search, int width) const {
+        int height = width;
+        const auto fits = [&](const Searcher& searcher) {
+            return lay_out_tile(width, height, search.block, searcher.shape).end <= max_tile_bytes;
         };
-        return has_room(whole_shape(search, width, height)) && has_room(clipped_shape(search)) &&
-               (!search.may_have_gaps || has_room(partial_shape));
+        while (!fits(whole_searcher(search, width * height)) || !fits(clipped_searcher(search)) ||
+               (search.may_have_gaps && !fits(gappy_searcher())))
+            height = window_side(search.radius, height - 2);
+        return height;
     }
 
     // The rows that a launch covers.
@@ -128,20 +135,17 @@ private:
     int search_window(const Search& search, const Integrals& integrals) const {
         const int width = search.window.width();
         const int height = search.window.height();
-        const auto launch = [&](Kernel<TileArgs> kernel, const ThreadShape& shape,
-                                const Bands& bands) {
-            const TileLayout layout = lay_out_tile(width, height, search.block, shape);
-            return device_.launch(kernel,
+        const auto launch = [&](const Searcher& searcher, const Bands& bands) {
+            const TileLayout layout = lay_out_tile(width, height, search.block, searcher.shape);
+            return device_.launch(searcher.kernel,
                                   {ceil_div(bands.bottom - bands.top, bands.rows),
-                                   ceil_div(search.first.width, shape.columns)},
+                                   ceil_div(search.first.width, searcher.shape.columns)},
                                   {layout.threads},
                                   {search, integrals, layout, bands.top, bands.rows}, layout.end);
         };
-        CF_TRY(
-            launch(whole_kernel(search), whole_shape(search, width, height), tall_bands(search)));
-        CF_TRY(launch(is_narrow(search.bits, search.block) ? narrow_clipped_ : clipped_,
-                      clipped_shape(search), cell_bands(search)));
-        return search.may_have_gaps ? launch(gappy_, partial_shape, cell_bands(search)) : 0;
+        CF_TRY(launch(whole_searcher(search, width * height), tall_bands(search)));
+        CF_TRY(launch(clipped_searcher(search), cell_bands(search)));
+        return search.may_have_gaps ? launch(gappy_searcher(), cell_bands(search)) : 0;
     }
 
     const Device& device_;

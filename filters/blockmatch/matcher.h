@@ -148,7 +148,6 @@ private:
         search.cell = cell();
         search.block = settings_.block;
         search.radius = settings_.radius;
-        search.is_first = true;
         for (int level = settings_.levels - 1; level >= 0; level--) {
             search.first = samples(slot, level);
             search.second = samples(1 - slot, level);

@@ -31,6 +31,12 @@ public:
             min(shrink_columns / grid_.scale() / cells_a_run * cells_a_run, max_block_cells);
         block_cells_ =
             align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_a_run);
+        const auto band = [&](int blocks_each) {
+            return band_for(picture.width, picture.height, grid_,
+                            blocks_each * device_.multiprocessors());
+        };
+        sdr_band_ = band(sdr_blocks_each);
+        hdr_band_ = band(hdr_blocks_each);
         CF_TRY(buffers_.reserve(grid_));
         CF_TRY(row_sums_.reserve(area(grid_side, Sums::terms)));
         CF_TRY(scales_.reserve(grid_.cells()));
@@ -59,8 +65,7 @@ public:
             CF_TRY(hdr_module_.load(dehaze_apply_hdr_ptx()));
             CF_TRY(hdr_module_.find("dehaze_apply_hdr", apply_hdr_));
         }
-        const int blocks_each = job.is_hdr() ? hdr_blocks_each : sdr_blocks_each;
-        const Band band = band_for(job.input, grid_, blocks_each * device_.multiprocessors());
+        const Band& band = job.is_hdr() ? hdr_band_ : sdr_band_;
         return device_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
                               {warp_size, apply_warps},
                               {job, grid_, band, ramp_parts(), scene_.data()}, band.shared_bytes());
@@ -87,6 +92,7 @@ private:
 
     Grid grid_{};
     int block_cells_ = 0;
+    Band sdr_band_{}, hdr_band_{};
     GridBuffers<DeviceBuffer> buffers_{device_};
     DeviceBuffer<double> row_sums_{device_};
     DeviceBuffer<float> scales_{device_};
