@@ -70,6 +70,16 @@ def test_a_caption_leaves_the_rest_alone(ffmpeg, photograph, style):
     assert codes_apart(found[:240], cleared(ffmpeg, photograph)[:240]) < 2.5
 
 
+def test_a_coloured_timestamp_does_not_hide_the_smog(ffmpeg, data_dir):
+    stamped = load_rgb(data_dir / "haze/photos/sky-shanghai.jpg")
+    height, width = stamped.shape[:2]
+    plain = stamped.copy()
+    plain[: height // 8, : width // 2] = stamped[height // 8, : width // 2]
+    below = np.s_[height // 4 :]
+    found, expected = (cleared(ffmpeg, picture, "rgb24")[below] for picture in (stamped, plain))
+    assert codes_apart(found, expected) < codes_apart(expected, plain[below]) / 5
+
+
 @pytest.mark.parametrize("thickness", [1, 2])
 def test_bars_and_captions_agree_with_the_reference(ffmpeg, backend, thickness):
     picture = with_caption(np.pad(hazy_scene(330, 70), ((9, 9), (0, 0), (0, 0))), thickness)
@@ -81,6 +91,37 @@ def test_a_blown_sky_is_the_airlight(ffmpeg, backend):
     picture[:16] = 1
     found = check(ffmpeg, backend, from_rgb(picture, "nv12"), "auto")
     assert stats(found)["airlight_g"] == pytest.approx(1, abs=0.01)
+
+
+def haze_level(ffmpeg, backend, picture):
+    return stats(check(ffmpeg, backend, from_rgb(picture, "nv12"), "auto"))["haze"]
+
+
+def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):
+    gray, blue = hazy_scene(192, 108, density=0), hazy_scene(192, 108, density=0)
+    cloud = cv2.resize(np.random.default_rng(0).random((16, 48)), (192, 64))[..., None]
+    gray[:64] = 0.65 + 0.3 * cloud
+    blue[:64] = [0.55, 0.65, 0.9] * (1 - cloud) + 0.95 * cloud
+    gray[:16, :32] = blue[:16, :32] = 0.95
+    assert haze_level(ffmpeg, backend, blue) < haze_level(ffmpeg, backend, gray) - 0.1
+
+
+def test_white_objects_give_contrast_and_white_print_does_not(ffmpeg, backend):
+    def with_white(columns):
+        picture = hazy_scene(192, 108, density=1) * 0.8
+        picture[60:76, columns] = 1
+        return haze_level(ffmpeg, backend, picture)
+
+    x = np.arange(192)
+    plain = with_white(x < 0)
+    assert with_white(x % 48 < 12) < plain - 0.03
+    assert with_white(x % 8 < 1) == pytest.approx(plain, abs=0.02)
+
+
+def test_a_near_pole_in_fog_keeps_some_light(ffmpeg, data_dir):
+    hazy = load_rgb(data_dir / "haze/photos/lights-train.png")
+    pole = np.s_[20:340, 460:466]
+    assert cleared(ffmpeg, hazy)[pole].mean() > hazy[pole].mean() / 8
 
 
 @pytest.mark.parametrize("colour", [(1, 1, 1), (1, 0.9, 0.6), (0.94, 0.94, 0.94)])

@@ -27,13 +27,9 @@ CF_INLINE Rgb tile_of(const Job& job, int tile) {
 // tile_at(tile) gives tile_of, and is asked only when the airlight is steadied.
 template <class TileAt>
 CF_INLINE Rgb airlight_for(const Job& job, uint64_t key, History& history, const TileAt& tile_at) {
-    Measures measures{
-        colour_at(job, static_cast<int>(~key & 0xFFFF), static_cast<int>(~key >> 16 & 0xFFFF)),
-        0,
-        0,
-        0,
-        0,
-        0};
+    Measures measures{};
+    measures.airlight =
+        colour_at(job, static_cast<int>(~key & 0xFFFF), static_cast<int>(~key >> 16 & 0xFFFF));
     if (job.settings.temporal > 0)
         measures = record_and_steady(history, job.moment, measures, tile_at);
     return job.settings.has_airlight ? job.settings.airlight : measures.airlight;

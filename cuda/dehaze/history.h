@@ -13,9 +13,10 @@ struct Measures {
     Rgb airlight;
     float dark;     // the least channel of the patches around edges
     float shadow;   // the luma of their darkest colour
-    float contrast; // their range of luma
+    float contrast; // a patch's range of luma over its brightest, in the whole frame
     float pale_red; // the colour of the veiled parts
     float pale_blue;
+    float sky_blue; // blue less red, in the most veiled parts that have detail
 };
 
 struct alignas(16) Record {

@@ -26,6 +26,8 @@ struct Sums {
         pale_weight,
         pale_red,
         pale_blue,
+        sky_weight,
+        sky_blue,
         white_cells,
         lit_cells,
         count
@@ -67,7 +69,7 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
 
     // Sharp edges have shadows nearby unless haze has filled them. Sky and walls say nothing,
     // and dim parts little: a dashboard or an archway has no haze in any weather.
-    constexpr float sharpest = 0.2f;
+    constexpr float sharpest = 0.05f; // or one sign or coloured caption would outweigh the scene
     const float edge = min(mean.edge, sharpest);
     const float lit = min(brightest, 1.0f);
     const float weight = patch.trust * luma * lit * lit * edge * edge;
@@ -75,15 +77,20 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
     sums.of[Sums::edge_dark] = weight * dark;
     sums.of[Sums::edge_shadow] = weight * shadow;
 
-    // Haze limits the contrast, so the highest ones count most.
-    const float range = max(brightest - shadow, 0.0f);
-    sums.of[Sums::contrast_weight] = weight * range * range;
-    sums.of[Sums::contrast] = weight * range * range * range;
+    // Every patch counts here, so haze shows even behind a sharp foreground.
+    const float range = max(lit - shadow, 0.0f);
+    sums.of[Sums::contrast_weight] = patch.trust * lit * lit;
+    sums.of[Sums::contrast] = patch.trust * range * range;
 
     const float pale = patch.trust * dark * dark;
     sums.of[Sums::pale_weight] = pale;
     sums.of[Sums::pale_red] = pale * rgb[0];
     sums.of[Sums::pale_blue] = pale * rgb[2];
+
+    // Paler still, and with detail: clouds, or things far off in haze.
+    const float sky = pale * dark * dark * edge;
+    sums.of[Sums::sky_weight] = sky;
+    sums.of[Sums::sky_blue] = sky * (rgb[2] - rgb[0]);
 
     sums.of[Sums::white_cells] = colour.transfer == Transfer::sdr ? whiteness(luma) : 0;
     sums.of[Sums::lit_cells] = 1 - blackness(luma);
@@ -95,14 +102,17 @@ CF_INLINE Measures measures_from(const Sums& sums) {
     // A frame with no edges gives no sign of haze: its shadows count as black, its contrast as
     // full.
     const float edges = fast_reciprocal(of[Sums::edge_weight] + 5e-6f);
-    const float pale = fast_reciprocal(of[Sums::pale_weight] + 1e-9f);
+    const auto mean = [&](Sums::Index sum, Sums::Index weight) {
+        return of[sum] * fast_reciprocal(of[weight] + 1e-9f);
+    };
+    const float contrast = fast_sqrt(mean(Sums::contrast, Sums::contrast_weight));
     Measures measures{{},
                       of[Sums::edge_dark] * edges,
                       of[Sums::edge_shadow] * edges,
-                      (of[Sums::contrast] + 5e-10f) *
-                          fast_reciprocal(of[Sums::contrast_weight] + 5e-10f),
-                      of[Sums::pale_red] * pale,
-                      of[Sums::pale_blue] * pale};
+                      lerp(1, contrast, of[Sums::edge_weight] * edges),
+                      mean(Sums::pale_red, Sums::pale_weight),
+                      mean(Sums::pale_blue, Sums::pale_weight),
+                      mean(Sums::sky_blue, Sums::sky_weight)};
 
     // White that fills much of the picture is no object, but a blown sky.
     const float blown = ramp_between(

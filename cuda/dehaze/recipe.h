@@ -1,4 +1,4 @@
-// From a frame's measures to the transmission of mode=auto. docs/dehaze.md explains the steps.
+// From a frame's measures to the transmission of mode=auto. docs/dehaze-method.md has the steps.
 #pragma once
 
 #include "cuda/dehaze/measures.h"
@@ -19,13 +19,16 @@ public:
         const float usual_veil =
             saturate(lerp(measures.dark * fast_reciprocal(max(least(airlight_), 1e-6f)),
                           measures.shadow * luma_scale_, luma_share));
+        // Clouds in a blue sky look veiled too, but haze is no bluer than its airlight.
+        const float airlight_blue = max(airlight_.value[2] - airlight_.value[0], 0.0f);
+        const float blue_sky = max(measures.sky_blue - airlight_blue, 0.0f) * luma_scale_;
         // Haze fills the shadows and lowers the contrast; a pale, clean scene keeps its contrast.
-        haze_ = saturate(usual_veil + 0.7f * (0.44f - measures.contrast * luma_scale_));
+        haze_ = saturate(usual_veil + (0.39f - measures.contrast) - 2.5f * blue_sky);
         // Some haze is left, or the distance would look unreal and its noise would show.
         share_ = 0.83f * lerp(1, ramp_between(0.05f, 0.2f, haze_), adapt_);
         // Thick haze hides detail and colour, so their absence proves less.
-        const float thick = ramp_between(0.4f, 0.6f, haze_);
-        sure_veil_ = usual_veil + 0.2f * thick;
+        const float thick = ramp_between(0.45f, 0.6f, usual_veil);
+        sure_veil_ = usual_veil + 0.15f * thick;
         // Fog is the airlight's colour. A distance that is bluer is seen through clear air.
         own_veil_ = adapt_ * 0.12f * (1 - thick) *
                     ramp_between(0, 0.025f, blueness(measures.pale_red, measures.pale_blue));
@@ -144,7 +147,7 @@ public:
         floor_ = job.settings.floor;
         // At most this share of a pixel's light is haze, so black stays black and untinted, and
         // shadows keep their detail.
-        constexpr float most_haze = 0.95f;
+        constexpr float most_haze = 0.85f;
         least_ = {-most_haze * fast_reciprocal(max(colour.luma(scene.airlight), 1e-6f)), 1};
     }
 

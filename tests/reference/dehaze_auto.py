@@ -71,7 +71,8 @@ def _grid(frame, patch):
     radius = _window_radius(max(edge.shape) / 32 if patch is None else patch // 2 / (2 * block))
     own, luma = blocks.min((2, 3)), mean @ colour.weights
     darkest = np.minimum(own, window_minimum(own + 1 - trust[..., None], radius))
-    brightest = np.maximum(luma, -window_minimum(1 - trust - luma, radius))
+    bright = np.maximum(luma - (1 - trust), own.min(axis=2))
+    brightest = np.maximum(luma, -window_minimum(-bright, radius))
     shadow, is_hdr = darkest @ colour.weights, light.curve is not None
     return Grid(2 * block, mean, luma, edge, trust, darkest, shadow, brightest, is_hdr)
 
@@ -83,15 +84,19 @@ def _measures(grid):
     white = 0 if grid.is_hdr else _whiteness(grid.luma).sum()
     blown = _ramp(0.06, 0.16, white / max((1 - _blackness(grid.luma)).sum(), 1))
 
-    edges = grid.trust * grid.luma * grid.brightest.clip(max=1) ** 2 * grid.edge.clip(max=0.2) ** 2
-    spread = (grid.brightest - grid.shadow).clip(0)
+    lit, edge = grid.brightest.clip(max=1), grid.edge.clip(max=0.05)
+    edges = grid.trust * grid.luma * lit**2 * edge**2
+    spread = (lit - grid.shadow).clip(0)
+    contrast = np.sqrt((grid.trust * spread**2).sum() / ((grid.trust * lit**2).sum() + 1e-9))
     pale = grid.trust * dark**2
+    sky = grid.trust * dark**4 * edge
     return {
         "airlight": _lerp(airlight, 1, blown),
         "dark": (edges * dark).sum() / (edges.sum() + 5e-6),
         "shadow": (edges * grid.shadow).sum() / (edges.sum() + 5e-6),
-        "contrast": ((edges * spread**3).sum() + 5e-10) / ((edges * spread**2).sum() + 5e-10),
+        "contrast": _lerp(1, contrast, edges.sum() / (edges.sum() + 5e-6)),
         "pale": (pale[..., None] * grid.mean).sum((0, 1)) / (pale.sum() + 1e-9),
+        "sky": (sky * (grid.mean[..., 2] - grid.mean[..., 0])).sum() / (sky.sum() + 1e-9),
     }
 
 
@@ -104,16 +109,17 @@ def _removal(grid, measures, weights, adapt):
         return rgb[..., 2] / airlight[2] - rgb[..., 0] / airlight[0]
 
     usual = _lerp(measures["dark"] / airlight.min(), measures["shadow"] / air_luma, 0.35).clip(0, 1)
-    haze = np.clip(usual + 0.7 * (0.44 - measures["contrast"] / air_luma), 0, 1)
+    blue_sky = max(measures["sky"] - max(airlight[2] - airlight[0], 0), 0) / air_luma
+    haze = np.clip(usual + 0.39 - measures["contrast"] - 2.5 * blue_sky, 0, 1)
     share = 0.83 * _lerp(1, _ramp(0.05, 0.2, haze), adapt)
-    thick = _ramp(0.4, 0.6, haze)
+    thick = _ramp(0.45, 0.6, usual)
     own_veil = adapt * 0.12 * (1 - thick) * _ramp(0, 0.025, blueness(measures["pale"]))
 
     by_channel = (grid.darkest / airlight).min(axis=2).clip(max=1)
     veil = _lerp(by_channel, (grid.shadow / air_luma).clip(max=1), 0.35)
     detail = _ramp(0.08, 0, blueness(grid.mean)) * grid.edge / air_luma / (1.15 - veil)
     doubt = adapt * 0.003 / (detail + 0.003)
-    believed = _lerp(veil, np.minimum(veil, usual + 0.2 * thick), doubt)
+    believed = _lerp(veil, np.minimum(veil, usual + 0.15 * thick), doubt)
     return haze, share * (believed - own_veil).clip(0) / (1 - own_veil)
 
 
@@ -139,6 +145,6 @@ def estimate(
     small = a, b, grid.darkest.min(axis=2), coarse
     a, b, dark, coarse = (enlarge(m, grid.step, frame.width, frame.height) for m in small)
     luma = light.to_sdr(colour.rgb(codes)) @ colour.weights if grid.is_hdr else colour.luma(codes)
-    least = 1 - 0.95 * luma / max(measures["airlight"] @ colour.weights, 1e-6)
+    least = 1 - 0.85 * luma / max(measures["airlight"] @ colour.weights, 1e-6)
     transmission = np.maximum(a * luma + b, least).clip(floor, 1)
     return Estimate(measures["airlight"], haze, dark, coarse, transmission)
