@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from dehaze_checks import check, identical, stats
+from dehaze_checks import check, identical, short_name, stats
 from harness import from_rgb, hazy_scene, load_rgb
 from reference.colour import Colour, pixel_codes
 
@@ -64,10 +64,13 @@ def test_a_dark_dashboard_leaves_the_view_alone(ffmpeg, photograph):
     assert codes_apart(found[:280], cleared(ffmpeg, photograph)[:280]) < 2.5
 
 
-@pytest.mark.parametrize("style", [{}, {"thickness": 1}, {"boxed": True}], ids=str)
-def test_a_caption_leaves_the_rest_alone(ffmpeg, photograph, style):
-    found = cleared(ffmpeg, with_caption(photograph, **style))
-    assert codes_apart(found[:240], cleared(ffmpeg, photograph)[:240]) < 2.5
+@pytest.mark.parametrize("light", [1, 0.55], ids=["day", "dusk"])
+@pytest.mark.parametrize(
+    "style", [{}, {"thickness": 1}, {"thickness": 4}, {"boxed": True}], ids=short_name
+)
+def test_a_caption_leaves_the_rest_alone(ffmpeg, photograph, style, light):
+    found = cleared(ffmpeg, with_caption(photograph * light, **style))
+    assert codes_apart(found[:240], cleared(ffmpeg, photograph * light)[:240]) < 2.5
 
 
 def test_a_coloured_timestamp_does_not_hide_the_smog(ffmpeg, data_dir):
@@ -104,18 +107,6 @@ def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):
     blue[:64] = [0.55, 0.65, 0.9] * (1 - cloud) + 0.95 * cloud
     gray[:16, :32] = blue[:16, :32] = 0.95
     assert haze_level(ffmpeg, backend, blue) < haze_level(ffmpeg, backend, gray) - 0.1
-
-
-def test_white_objects_give_contrast_and_white_print_does_not(ffmpeg, backend):
-    def with_white(columns):
-        picture = hazy_scene(192, 108, density=1) * 0.8
-        picture[60:76, columns] = 1
-        return haze_level(ffmpeg, backend, picture)
-
-    x = np.arange(192)
-    plain = with_white(x < 0)
-    assert with_white(x % 48 < 12) < plain - 0.03
-    assert with_white(x % 8 < 1) == pytest.approx(plain, abs=0.02)
 
 
 def test_a_near_pole_in_fog_keeps_some_light(ffmpeg, data_dir):

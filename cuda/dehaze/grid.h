@@ -122,11 +122,10 @@ CF_INLINE Cell cell_of(const Colour& colour, Model model, const Block (&blocks)[
 
 // Lifts a cell out of its neighbours' extremes, as far as it is not trusted.
 CF_INLINE Extremes as_evidence(Extremes own, float trust) {
-    // White that fills the cell is wider than print: a sunlit object, whose contrast counts.
-    own.brightest = max(own.brightest - (1 - trust), least(own.darkest));
     CF_UNROLL
     for (float& value : own.darkest.value)
         value += 1 - trust;
+    own.brightest -= 1 - trust;
     return own;
 }
 

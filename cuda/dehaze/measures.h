@@ -77,10 +77,11 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
     sums.of[Sums::edge_dark] = weight * dark;
     sums.of[Sums::edge_shadow] = weight * shadow;
 
-    // Every patch counts here, so haze shows even behind a sharp foreground.
+    // Every patch counts here, so haze shows even behind a sharp foreground. Haze limits the
+    // contrast, so the highest ones count most.
     const float range = max(lit - shadow, 0.0f);
-    sums.of[Sums::contrast_weight] = patch.trust * lit * lit;
-    sums.of[Sums::contrast] = patch.trust * range * range;
+    sums.of[Sums::contrast_weight] = patch.trust * (lit * lit) * (lit * lit);
+    sums.of[Sums::contrast] = patch.trust * (range * range) * (range * range);
 
     const float pale = patch.trust * dark * dark;
     sums.of[Sums::pale_weight] = pale;
@@ -105,7 +106,7 @@ CF_INLINE Measures measures_from(const Sums& sums) {
     const auto mean = [&](Sums::Index sum, Sums::Index weight) {
         return of[sum] * fast_reciprocal(of[weight] + 1e-9f);
     };
-    const float contrast = fast_sqrt(mean(Sums::contrast, Sums::contrast_weight));
+    const float contrast = fast_sqrt(fast_sqrt(mean(Sums::contrast, Sums::contrast_weight)));
     Measures measures{{},
                       of[Sums::edge_dark] * edges,
                       of[Sums::edge_shadow] * edges,

@@ -23,7 +23,7 @@ public:
         const float airlight_blue = max(airlight_.value[2] - airlight_.value[0], 0.0f);
         const float blue_sky = max(measures.sky_blue - airlight_blue, 0.0f) * luma_scale_;
         // Haze fills the shadows and lowers the contrast; a pale, clean scene keeps its contrast.
-        haze_ = saturate(usual_veil + (0.39f - measures.contrast) - 2.5f * blue_sky);
+        haze_ = saturate(usual_veil + (0.44f - measures.contrast) - 2.5f * blue_sky);
         // Some haze is left, or the distance would look unreal and its noise would show.
         share_ = 0.83f * lerp(1, ramp_between(0.05f, 0.2f, haze_), adapt_);
         // Thick haze hides detail and colour, so their absence proves less.

@@ -71,8 +71,7 @@ def _grid(frame, patch):
     radius = _window_radius(max(edge.shape) / 32 if patch is None else patch // 2 / (2 * block))
     own, luma = blocks.min((2, 3)), mean @ colour.weights
     darkest = np.minimum(own, window_minimum(own + 1 - trust[..., None], radius))
-    bright = np.maximum(luma - (1 - trust), own.min(axis=2))
-    brightest = np.maximum(luma, -window_minimum(-bright, radius))
+    brightest = np.maximum(luma, -window_minimum(1 - trust - luma, radius))
     shadow, is_hdr = darkest @ colour.weights, light.curve is not None
     return Grid(2 * block, mean, luma, edge, trust, darkest, shadow, brightest, is_hdr)
 
@@ -87,7 +86,7 @@ def _measures(grid):
     lit, edge = grid.brightest.clip(max=1), grid.edge.clip(max=0.05)
     edges = grid.trust * grid.luma * lit**2 * edge**2
     spread = (lit - grid.shadow).clip(0)
-    contrast = np.sqrt((grid.trust * spread**2).sum() / ((grid.trust * lit**2).sum() + 1e-9))
+    contrast = ((grid.trust * spread**4).sum() / ((grid.trust * lit**4).sum() + 1e-9)) ** 0.25
     pale = grid.trust * dark**2
     sky = grid.trust * dark**4 * edge
     return {
@@ -110,7 +109,7 @@ def _removal(grid, measures, weights, adapt):
 
     usual = _lerp(measures["dark"] / airlight.min(), measures["shadow"] / air_luma, 0.35).clip(0, 1)
     blue_sky = max(measures["sky"] - max(airlight[2] - airlight[0], 0), 0) / air_luma
-    haze = np.clip(usual + 0.39 - measures["contrast"] - 2.5 * blue_sky, 0, 1)
+    haze = np.clip(usual + 0.44 - measures["contrast"] - 2.5 * blue_sky, 0, 1)
     share = 0.83 * _lerp(1, _ramp(0.05, 0.2, haze), adapt)
     thick = _ramp(0.45, 0.6, usual)
     own_veil = adapt * 0.12 * (1 - thick) * _ramp(0, 0.025, blueness(measures["pale"]))
