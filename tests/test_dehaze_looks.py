@@ -100,6 +100,16 @@ def haze_level(ffmpeg, backend, picture):
     return stats(check(ffmpeg, backend, from_rgb(picture, "nv12"), "auto"))["haze"]
 
 
+def test_more_blank_sky_is_not_more_haze(ffmpeg, backend):
+    land = hazy_scene(160, 60, density=0.6)[24:]
+    little, much = (
+        haze_level(ffmpeg, backend, np.pad(land, ((rows, 0), (0, 0), (0, 0)), constant_values=0.85))
+        for rows in (16, 120)
+    )
+    assert little > 0.05
+    assert much == pytest.approx(little, abs=0.01)
+
+
 def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):
     gray, blue = hazy_scene(192, 108, density=0), hazy_scene(192, 108, density=0)
     cloud = cv2.resize(np.random.default_rng(0).random((16, 48)), (192, 64))[..., None]

@@ -77,11 +77,13 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
     sums.of[Sums::edge_dark] = weight * dark;
     sums.of[Sums::edge_shadow] = weight * shadow;
 
-    // Every patch counts here, so haze shows even behind a sharp foreground. Haze limits the
-    // contrast, so the highest ones count most.
+    // Every patch counts here but blank sky, so haze shows even behind a sharp foreground. Haze
+    // limits the contrast, so the highest ones count most.
     const float range = max(lit - shadow, 0.0f);
-    sums.of[Sums::contrast_weight] = patch.trust * (lit * lit) * (lit * lit);
-    sums.of[Sums::contrast] = patch.trust * (range * range) * (range * range);
+    const float textured = ramp_between(0, 0.1f, range * fast_reciprocal(lit + 1e-6f));
+    const float counted = patch.trust * textured * textured;
+    sums.of[Sums::contrast_weight] = counted * (lit * lit) * (lit * lit);
+    sums.of[Sums::contrast] = counted * (range * range) * (range * range);
 
     const float pale = patch.trust * dark * dark;
     sums.of[Sums::pale_weight] = pale;

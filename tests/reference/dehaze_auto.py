@@ -86,7 +86,8 @@ def _measures(grid):
     lit, edge = grid.brightest.clip(max=1), grid.edge.clip(max=0.05)
     edges = grid.trust * grid.luma * lit**2 * edge**2
     spread = (lit - grid.shadow).clip(0)
-    contrast = ((grid.trust * spread**4).sum() / ((grid.trust * lit**4).sum() + 1e-9)) ** 0.25
+    textured = grid.trust * _ramp(0, 0.1, spread / (lit + 1e-6)) ** 2
+    contrast = ((textured * spread**4).sum() / ((textured * lit**4).sum() + 1e-9)) ** 0.25
     pale = grid.trust * dark**2
     sky = grid.trust * dark**4 * edge
     return {
