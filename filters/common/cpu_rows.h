@@ -25,6 +25,21 @@ private:
     int mask_;
 };
 
+// Starts to load the row of component `c` that holds pixel row y, if there is one. A pass that
+// turns between rows and arithmetic otherwise waits for memory at each row.
+inline void prefetch_row(const Image& image, int c, int y) {
+    constexpr int cache_line = 64;
+    const Format& format = image.format;
+    if (y >= image.height)
+        return;
+    const auto* const row = image.row<uint8_t>(c, y >> format.log2_h(c));
+    const int bytes = image.component_width(c) * format.step(c) * format.sample_bytes;
+    for (int i = 0; i < bytes; i += cache_line) {
+        __builtin_prefetch(row + i, 0, 2);
+        asm volatile(""); // or GCC takes the function for one with no effect, and drops it
+    }
+}
+
 // A row's codes as floats, with subsampled chroma repeated.
 void read_codes(const Image& image, int y, float* first, float* second, float* third);
 

@@ -1,6 +1,7 @@
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
 
+#include "filters/common/cpu_rows.h"
 #include "filters/dehaze/cpu_modes.h"
 
 namespace cf::dehaze {
@@ -31,7 +32,8 @@ void sum_columns(const Image& image, int c, int top, int bottom, Columns<Sample>
     const int count = image.component_width(c) * format.step(c);
     std::fill_n(columns.sums, count, 0);
     std::fill_n(columns.peaks, count, 0);
-    for (int y = top; y < bottom; y++)
+    for (int y = top; y < bottom; y++) {
+        prefetch_row(image, c, y + bottom - top);
         widely_vectorised([=, row = image.row<Sample>(c, y >> format.log2_h(c)),
                            shift = format.shift, mask = format.max_code()] {
             CF_NO_OVERLAP
@@ -41,6 +43,7 @@ void sum_columns(const Image& image, int c, int top, int bottom, Columns<Sample>
                 columns.peaks[i] = max(columns.peaks[i], code);
             }
         });
+    }
 }
 
 // `columns` start at each component's first sample. A `Count` that is a constant unrolls the loop.

@@ -64,6 +64,8 @@ RowPair RowSolver::rows_of(int chroma_y) const {
 // Changes a row of the plane that holds component `c`.
 void RowSolver::change_row(int c, int y, const ValueRows& values) const {
     const Format& format = job_.input.format;
+    for (const Image* image : {&job_.input, &job_.output})
+        prefetch_row(*image, c, (y + 2) << format.log2_h(c));
     with_plane_layout(format, c, [&](auto sample, auto period) {
         using Sample = decltype(sample);
         PlaneRow<Sample, period> row{job_.input.row<Sample>(c, y),
