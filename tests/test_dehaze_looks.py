@@ -56,12 +56,22 @@ def test_bars_at_the_sides_stay_black_and_change_nothing(ffmpeg, photograph):
     assert codes_apart(found[:, 84:-84], cleared(ffmpeg, upright[:, 4:-4])) < 1
 
 
-def test_a_dark_dashboard_leaves_the_view_alone(ffmpeg, photograph):
+def change_from_a_dashboard(ffmpeg, view):
     random = np.random.default_rng(0)
     shading = cv2.resize(random.uniform(0.03, 0.14, (4, 16)), (640, 120))
     dashboard = np.dstack([shading + random.normal(0, 0.01, shading.shape)] * 3).clip(0, 1)
-    found = cleared(ffmpeg, np.vstack([photograph, dashboard]))
-    assert codes_apart(found[:280], cleared(ffmpeg, photograph)[:280]) < 2.5
+    found = cleared(ffmpeg, np.vstack([view, dashboard]))
+    return codes_apart(found[:280], cleared(ffmpeg, view)[:280])
+
+
+def test_a_dark_dashboard_leaves_the_view_alone(ffmpeg, photograph):
+    assert change_from_a_dashboard(ffmpeg, photograph) < 2.5
+
+
+def test_a_dark_dashboard_lends_no_shadows_to_a_white_foreground(ffmpeg, data_dir):
+    rgb = load_rgb(data_dir / "haze/pairs/revide-J004.hazy.jpg")
+    view = cv2.resize(rgb, (640, 320), interpolation=cv2.INTER_AREA)
+    assert change_from_a_dashboard(ffmpeg, view) < 5
 
 
 @pytest.mark.parametrize("light", [1, 0.55], ids=["day", "dusk"])

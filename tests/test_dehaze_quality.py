@@ -88,6 +88,8 @@ def test_the_haze_level_orders_clean_light_and_dense(ffmpeg, data_dir, form):
     level = {path: haze_level(ffmpeg, path, form) for path in clean + hazy}
     assert max(map(level.get, clean)) + 0.1 < min(map(level.get, hazy))
     assert max(map(level.get, light)) < min(map(level.get, dense))
+    smog, fog = photographs(data_dir, "aerial", "sky"), photographs(data_dir, "fog")
+    assert np.mean([level[path] for path in smog]) < np.mean([level[path] for path in fog])
 
 
 @pytest.mark.parametrize("clip", ["city-pan", "dashcam-dark-dashboard", "driving-1080p"])

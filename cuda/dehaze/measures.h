@@ -72,7 +72,10 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
     constexpr float sharpest = 0.05f; // or one sign or coloured caption would outweigh the scene
     const float edge = min(mean.edge, sharpest);
     const float lit = min(brightest, 1.0f);
-    const float weight = patch.trust * luma * lit * lit * edge * edge;
+    // A shadow far below the cell's own light may be a dashboard's, and not the scene's.
+    const float own_shadow =
+        lerp(0.1f, 1, ramp_between(0.15f, 0.35f, shadow * fast_reciprocal(luma + 1e-6f)));
+    const float weight = patch.trust * own_shadow * luma * lit * lit * edge * edge;
     sums.of[Sums::edge_weight] = weight;
     sums.of[Sums::edge_dark] = weight * dark;
     sums.of[Sums::edge_shadow] = weight * shadow;

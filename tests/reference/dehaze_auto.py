@@ -84,7 +84,8 @@ def _measures(grid):
     blown = _ramp(0.06, 0.16, white / max((1 - _blackness(grid.luma)).sum(), 1))
 
     lit, edge = grid.brightest.clip(max=1), grid.edge.clip(max=0.05)
-    edges = grid.trust * grid.luma * lit**2 * edge**2
+    own_shadow = _lerp(0.1, 1, _ramp(0.15, 0.35, grid.shadow / (grid.luma + 1e-6)))
+    edges = grid.trust * own_shadow * grid.luma * lit**2 * edge**2
     spread = (lit - grid.shadow).clip(0)
     textured = grid.trust * _ramp(0, 0.1, spread / (lit + 1e-6)) ** 2
     contrast = ((textured * spread**4).sum() / ((textured * lit**4).sum() + 1e-9)) ** 0.25
