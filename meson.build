@@ -13,20 +13,21 @@ foreach name : ['make', 'patch', 'pkg-config', 'tar']
   find_program(name)
 endforeach
 
-# The CUDA compiler: the first that can turn C++20 into PTX.
+# The CUDA compiler: the first that can turn C++20 into PTX. clang's runs on more GPUs and drivers,
+# and may be distributed.
 
-clang_ptx_args = ['--cuda-path=/nonexistent', '--cuda-gpu-arch=sm_61',
+clang_ptx_args = ['--cuda-path=/nonexistent', '--cuda-gpu-arch=sm_60',
                   '-Xclang', '-target-feature', '-Xclang', '+ptx63']
 probes = {
-  'nvcc': ['-ptx', '-arch=compute_75', '-x', 'cu'],
   'clang': clang_ptx_args + ['-S', '--cuda-device-only', '-nocudainc', '-nocudalib', '-x', 'cuda'],
+  'nvcc': ['-ptx', '-arch=compute_75', '-x', 'cu'],
 }
 cuda_compiler = 'none'
-foreach name, probe : probes
+foreach name : ['clang', 'nvcc']
   if cuda_compiler == 'none' and get_option('gpu_compiler') in ['auto', name]
     cuda_program = find_program(name, dirs: ['/usr/local/cuda/bin'], required: false)
     if cuda_program.found()
-      trial = run_command(cuda_program, probe, '-std=c++20', '/dev/null',
+      trial = run_command(cuda_program, probes[name], '-std=c++20', '/dev/null',
                           '-o', meson.current_build_dir() / 'probe.ptx', check: false)
       if trial.returncode() == 0
         cuda_compiler = name
@@ -38,14 +39,15 @@ foreach name, probe : probes
 endforeach
 have_cuda = cuda_compiler != 'none'
 if get_option('gpu_compiler') not in ['auto', cuda_compiler]
-  error('No working', get_option('gpu_compiler'), 'was found. Install nvcc 12 or clang 14 or',
+  error('No working', get_option('gpu_compiler'), 'was found. Install clang 14 or nvcc 12 or',
         'later, or choose another with -Dgpu_compiler=auto.')
 endif
 
 # Sources.
 
 fetch = [python, files('build-aux/fetch_source.py')]
-wanted = {'nv-codec-headers': ['--unpack', meson.current_build_dir() / 'nv-codec-headers']}
+nv_headers_dir = meson.current_build_dir() / 'nv-codec-headers'
+wanted = {'nv-codec-headers-' + get_option('nv_codec_headers'): ['--unpack', nv_headers_dir]}
 if get_option('ffmpeg_source') == ''
   wanted += {'ffmpeg-' + get_option('ffmpeg_version'): []}
 endif
@@ -89,7 +91,12 @@ else
   if host_machine.cpu_family().startswith('x86') and not find_program('nasm', required: false).found()
     error('A full FFmpeg needs nasm. Install it, or use -Dffmpeg_size=small.')
   endif
-  foreach package, name : {'x264': 'libx264', 'x265': 'libx265', 'dav1d': 'libdav1d'}
+  optional = {
+    'x264': 'libx264', 'x265': 'libx265', 'dav1d': 'libdav1d', 'vpx': 'libvpx', 'opus': 'libopus',
+    'gnutls': 'gnutls', 'srt': 'libsrt', 'zimg': 'libzimg',
+    'freetype2': 'libfreetype', 'harfbuzz': 'libharfbuzz', 'fontconfig': 'libfontconfig',
+  }
+  foreach package, name : optional
     if dependency(package, method: 'pkg-config', required: false).found()
       libraries += name
       configure_args += '--enable-' + name
@@ -163,7 +170,7 @@ ffmpeg_src_dir = meson.current_build_dir() / 'ffmpeg-src'
 ffmpeg_build_dir = meson.current_build_dir() / 'ffmpeg-build'
 project_inc = include_directories('.')
 ffnvcodec_dep = declare_dependency(
-  compile_args: ['-isystem' + fetched['nv-codec-headers'] / 'include'],
+  compile_args: ['-isystem' + nv_headers_dir / 'include'],
 )
 # The static libav*. A program also says `link_depends: ffmpeg_target[0]`, to follow their changes.
 libav_dep = declare_dependency(
@@ -173,7 +180,11 @@ libav_dep = declare_dependency(
   dependencies: ffnvcodec_dep,
 )
 
-have_tests = cpp.has_header('boost/context/fiber.hpp', required: get_option('tests'))
+# Not has_header, whose "no" Meson would remember after Boost is installed.
+have_boost = run_command(cpp.cmd_array(), get_option('cpp_args'), '-E', '-x', 'c++', '/dev/null',
+                         '-include', 'boost/context/fiber.hpp', check: false).returncode() == 0
+have_tests = get_option('tests').require(
+  have_boost, error_message: 'The tests need Boost.Context. Run tools/setup --tests.').allowed()
 if have_tests
   foreach folder : ['tests', 'bench']
     if fs.exists(folder / 'meson.build')
@@ -184,10 +195,10 @@ endif
 
 without_cuda = (get_option('gpu_compiler') == 'none'
   ? 'CPU filters only: the _cuda filters are left out by -Dgpu_compiler=none'
-  : 'CPU filters only: the _cuda filters are left out, since they need nvcc or clang')
+  : 'CPU filters only: the _cuda filters are left out, since they need clang or nvcc')
 summary({
   'FFmpeg': '@0@ (@1@)'.format(ffmpeg_source, get_option('ffmpeg_size')),
-  'Codec libraries': libraries.length() > 0 ? ' '.join(libraries) : 'none',
+  'Libraries': libraries.length() > 0 ? ' '.join(libraries) : 'none',
   'Filters': have_cuda ? 'CPU and CUDA, with ' + cuda_compiler : without_cuda,
   'Test driver and benchmark': have_tests,
 }, bool_yn: true)

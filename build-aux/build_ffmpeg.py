@@ -24,17 +24,16 @@ def configure(objects: Path, args: list[str]) -> None:
     if not (objects / "src").is_symlink():
         objects.mkdir(exist_ok=True)
         (objects / "src").symlink_to("../ffmpeg-src")
-    inputs = [(objects / "src" / n).read_bytes() for n in ("configure", "libavfilter/allfilters.c")]
+    headers = "../nv-codec-headers"
+    names = ("src/configure", "src/libavfilter/allfilters.c", f"{headers}/ffnvcodec.pc")
+    inputs = [(objects / name).read_bytes() for name in names]
     wanted = hashlib.sha256(repr((args, inputs)).encode()).hexdigest()
     stamp = objects / "configure.stamp"
     if stamp.is_file() and stamp.read_text() == wanted:
         return
 
     stamp.unlink(missing_ok=True)
-    headers = "../nv-codec-headers"
-    template = (objects / headers / "ffnvcodec.pc.in").read_text()
-    (objects / "ffnvcodec.pc").write_text(template.replace("@@PREFIX@@", headers))
-    search_path = os.pathsep.join(filter(None, [".", os.environ.get("PKG_CONFIG_PATH")]))
+    search_path = os.pathsep.join(filter(None, [headers, os.environ.get("PKG_CONFIG_PATH")]))
     print("Configuring FFmpeg", flush=True)
     command = ["src/configure", "--quiet", *args]
     environment = os.environ | {"PKG_CONFIG_PATH": search_path}

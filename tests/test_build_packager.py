@@ -120,7 +120,6 @@ def test_the_usual_configure_and_make_give_working_filters(
     def run(*command):
         return subprocess.check_output(command, cwd=tree, env=environment, text=True)
 
-    run("make", "-C", headers, f"PREFIX={headers}")
     small = re.findall(r"^--.*", (CHECKOUT / "build-aux/small-ffmpeg.args").read_text(), re.M)
     quick = ["--disable-debug", "--optflags=-O1"]
     cuda = ["--enable-ffnvcodec", "--enable-cuda-llvm"]

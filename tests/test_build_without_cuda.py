@@ -26,7 +26,7 @@ def set_up(ffmpeg, tmp_path):
 @pytest.mark.parametrize(
     ("compiler", "status", "message"),
     [
-        ("auto", 0, "the _cuda filters are left out, since they need nvcc or clang"),
+        ("auto", 0, "the _cuda filters are left out, since they need clang or nvcc"),
         ("none", 0, "the _cuda filters are left out by -Dgpu_compiler=none"),
         ("clang", 1, "No working clang was found"),
     ],
