@@ -148,7 +148,7 @@ meson.add_install_script(python, files('build-aux/install_libraries.py'),
                          meson.current_build_dir(), private_dir)
 
 doc_dir = get_option('datadir') / 'doc/clearframe'
-install_data('README.md', 'LICENSE', install_dir: doc_dir)
+install_data('README.md', 'CHANGELOG.md', 'LICENSE', install_dir: doc_dir)
 install_subdir('docs', install_dir: doc_dir)
 install_subdir('examples', install_dir: doc_dir)
 

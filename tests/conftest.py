@@ -4,11 +4,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import Embedder, FFmpeg
+from harness import CHECKOUT, Embedder, FFmpeg
 
-CHECKOUT = Path(__file__).resolve().parent.parent
-
-pytest.register_assert_rewrite("blockmatch_checks", "dehaze_checks", "smoothing_checks")
+pytest.register_assert_rewrite(
+    "blockmatch.checks", "dehaze.checks", "harness.smoothing", "tools.user"
+)
 
 
 def pytest_addoption(parser):
@@ -19,12 +19,6 @@ def pytest_addoption(parser):
     parser.addoption("--slow-builds", action="store_true", help="also build as packagers do")
     parser.addoption("--thorough", action="store_true", help="long runs, and many more seeds")
     parser.addoption("--wrap", default="", help="a command to run each CUDA program under")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "cuda: needs the CUDA filters, on either driver")
-    config.addinivalue_line("markers", "gpu: needs a real GPU")
-    config.addinivalue_line("markers", "host_driver: needs the host-run driver")
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ foreach name : kernel_names
   )
 endforeach
 
-shared_library('cuda', host_kernels,
+host_driver = shared_library('cuda', host_kernels,
   soversion: '1',
   cpp_args: [driver_args, '-Wno-unknown-pragmas'],
   dependencies: driver_deps,
@@ -39,6 +39,19 @@ shared_library('cuda', host_kernels,
   link_args: '-Wl,-z,nodelete',
   link_whole: driver_core,
   override_options: driver_options,
+)
+
+stand_in = {
+  'soversion': '1',
+  'gnu_symbol_visibility': 'hidden',
+  'link_with': host_driver,
+  'override_options': ['optimization=1'],
+}
+shared_library('nvcuvid', 'codecs/nvdec.cpp', dependencies: ffnvcodec_dep, kwargs: stand_in)
+shared_library('nvidia-encode', 'codecs/coder.cpp', 'codecs/nvenc.cpp', 'codecs/nvenc_session.cpp',
+  dependencies: [ffnvcodec_dep, dependency('x264', disabler: true, required: false),
+                 dependency('x265', disabler: true, required: false)],
+  kwargs: stand_in,
 )
 
 executable('planted_faults', 'planted_faults.cpp',

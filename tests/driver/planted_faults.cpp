@@ -1,5 +1,5 @@
 // Runs one named scenario on the driver, sound or with a planted fault, and prints what it saw.
-// tests/test_driver.py holds what each must lead to.
+// test_driver.py holds what each must lead to.
 #include <array>
 #include <cstdio>
 #include <functional>

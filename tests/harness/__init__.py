@@ -4,9 +4,11 @@ from .embedder import Embedder, Surface
 from .ffmpeg import FFmpeg, Filtered, Outcome
 from .formats import FORMATS, PixelFormat
 from .frame import Frame, Tags
+from .graph import CHECKOUT
 from .pictures import from_rgb, hazy_scene, load_rgb, noise
 
 __all__ = [
+    "CHECKOUT",
     "FORMATS",
     "Embedder",
     "FFmpeg",

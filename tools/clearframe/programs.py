@@ -6,14 +6,14 @@ import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from .processes import ToolError, capture
+
 TOOLS = Path(__file__).resolve().parent.parent
-
-
-class ToolError(Exception):
-    """A failure whose message tells the user the cause and the way out."""
+LOG_PREFIX = re.compile(r"^(\[[^]]* @ 0x\w+\] )*(\[(?P<level>[a-z]+)\] )?")
 
 
 def file_url(path: Path) -> str:
@@ -21,10 +21,22 @@ def file_url(path: Path) -> str:
     return f"file:{path}"
 
 
+def without_passwords(text: str) -> str:
+    """For messages, which end up in logs and bug reports."""
+    text = re.sub(r"(://[^/:@\s]*:)[^/\s]*@", r"\1***@", text)
+    return re.sub(r"([?&](passphrase|password|pwd|token)=)[^&\s']*", r"\1***", text)
+
+
+def level_of(line: str) -> str | None:
+    prefix = LOG_PREFIX.match(line)
+    return prefix["level"] if prefix else None
+
+
 def first_complaint(log: str) -> str:
     """FFmpeg gives the cause first, and then its consequences."""
-    lines = [re.sub(r"^(\[[^]]* @ 0x\w+\] )+", "", line) for line in log.splitlines()]
-    return next((line.strip() for line in lines if line.strip()), "it stopped with no message")
+    errors = (line for line in log.splitlines() if level_of(line) in ("error", "fatal", "panic"))
+    cause = next(errors, "it stopped with no message")
+    return without_passwords(LOG_PREFIX.sub("", cause).strip())
 
 
 @dataclass(frozen=True)
@@ -44,23 +56,34 @@ class Programs:
             raise ToolError("The build failed; the cause is above. See docs/building.md.")
         return Programs(TOOLS.parent / "build")
 
-    def ffmpeg(self, args: Sequence[str], log_level: str = "warning") -> list[str]:
-        return [str(self.folder / "ffmpeg"), "-nostdin", "-y", "-v", log_level, *args]
+    def ffmpeg(self, args: Sequence[str], log_level: str = "error") -> list[str]:
+        quiet = ["-nostdin", "-hide_banner", "-v", f"repeat+level+{log_level}"]
+        return [str(self.folder / "ffmpeg"), *quiet, "-y", *args]
 
-    def trial(self, args: Sequence[str]) -> str | None:
+    def trial(self, args: Sequence[str], cwd: Path | None = None) -> str | None:
         """Run ffmpeg quietly. Return why it failed, or None."""
-        result = _capture(self.ffmpeg(args, "error"))
+        result = capture(self.ffmpeg(args), cwd=cwd)
         return first_complaint(result.stderr) if result.returncode else None
 
+    def ffprobe(self, args: Sequence[str], log_level: str = "error") -> list[str]:
+        return [str(self.folder / "ffprobe"), "-v", f"repeat+level+{log_level}", *args]
+
     def probe(self, args: Sequence[str]) -> dict[str, Any]:
-        result = _capture([str(self.folder / "ffprobe"), "-v", "error", "-of", "json", *args])
+        result = capture(self.ffprobe(["-of", "json", *args]))
         if result.returncode:
             raise ToolError(first_complaint(result.stderr))
         return dict(json.loads(result.stdout))
 
     def has_filter(self, name: str) -> bool:
-        return f" {name} " in _capture(self.ffmpeg(["-filters"])).stdout
+        return f" {name} " in _printed(self, "-filters")
+
+    def has_encoder(self, name: str) -> bool:
+        return f" {name} " in _printed(self, "-encoders")
+
+    def encoder_takes(self, name: str, pixel_format: str) -> bool:
+        return pixel_format in _printed(self, "-h", f"encoder={name}").split()
 
 
-def _capture(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+@cache
+def _printed(programs: Programs, *args: str) -> str:
+    return capture(programs.ffmpeg(args)).stdout

@@ -1,37 +1,36 @@
 """The command line of dehaze-fleet."""
 
-import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
-from ..cli import check_paths, run_tool
-from ..programs import Programs, ToolError
+from ..destination import check_output
+from ..media import Source
+from ..processes import ToolError, run_tool
+from ..programs import Programs
+from ..settings import SHARED_USAGE, Parser
 from . import worker
-from .hosts import LOCAL, Host
-from .runs import Request, check_folders, dehaze_folder, dehaze_video
+from .folder import WRITABLE, check_folders, dehaze_folder
+from .hosts import LOCAL, Host, connect
+from .request import Request
+from .video import dehaze_video
 
-USAGE = """\
+USAGE = f"""\
 usage: dehaze-fleet INPUT OUTPUT [OPTIONS]
 
 Dehazes a long video in chunks, or a folder of videos, on many GPUs or hosts.
 After a failure or an interruption, the same command does only what is left.
 
-  NAME=VALUE        an option of the filter, such as strength=0.7
-  --host=[N/]HOST   work on this ssh host, N jobs at once (default: one a GPU);
-                    repeat it, or use commas; ':' is this machine, the default
-  --gpus=0,1        use only these GPUs of each host
-  --cpu             use no GPU
-  --chunk=SECONDS   the least length of a chunk (default 60)
-  --tries=N         how often a job is tried (default 3)
-  --ssh=COMMAND     such as 'ssh -F fleet.conf'
-  --scratch=FOLDER  keep the work in progress here, and not beside OUTPUT
-  -- ARGS...        options of the video encoder, such as -- -c:v ffv1"""
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ToolError(f"{message}. INPUT and OUTPUT come first.\n{USAGE}")
+  --host=[N/]HOST       work on this ssh host, N jobs at once (default: one a GPU);
+                        repeat it, or use commas; ':' is this machine, the default
+  --gpus=0,1            use only these GPUs of each host
+  --cpu                 use no GPU
+  --chunk=SECONDS       the least length of a chunk (default 60)
+  --tries=N             how often a job is tried (default 3)
+  --ssh=COMMAND         such as 'ssh -F fleet.conf'
+  --scratch=FOLDER      keep the work in progress here, and not beside OUTPUT
+  --type=ENDING         write a folder's videos as this type, such as mov
+{SHARED_USAGE}"""
 
 
 def host_list(text: str) -> list[Host]:
@@ -45,12 +44,15 @@ def gpu_list(text: str) -> str:
     return ",".join(str(int(index)) for index in text.split(","))
 
 
+def video_type(text: str) -> str:
+    ending = f".{text.removeprefix('.')}"
+    if ending.lower() not in WRITABLE:
+        raise ValueError(text)
+    return ending
+
+
 def parse(args: list[str]) -> Request:
-    """The first two words are file names even when they start with a dash."""
-    if len(args) < 2:
-        raise ToolError(f"Give both INPUT and OUTPUT.\n{USAGE}")
-    end = args.index("--", 2) if "--" in args[2:] else len(args)
-    parser = Parser(add_help=False, allow_abbrev=False)
+    parser = Parser(USAGE)
     parser.add_argument("--host", type=host_list, action="extend")
     devices = parser.add_mutually_exclusive_group()
     devices.add_argument("--gpus", type=gpu_list)
@@ -59,19 +61,22 @@ def parse(args: list[str]) -> Request:
     parser.add_argument("--tries", type=int, default=3)
     parser.add_argument("--ssh", default="ssh")
     parser.add_argument("--scratch", type=Path)
-    given, filter_options = parser.parse_known_args(args[2:end])
-    for word in filter_options:
-        if not re.match(r"\w+=.", word):
-            parser.error(f"'{word}' is not an option")
+    parser.add_argument("--type", type=video_type)
+    given, settings = parser.read(args)
     if not (given.chunk > 0 and given.tries > 0):
         raise ToolError("--chunk and --tries must be above 0.")
     if given.scratch and not given.scratch.is_dir():
         raise ToolError(f"The folder {given.scratch} does not exist. Create it first.")
+    if not Source(args[0]).path:
+        raise ToolError("INPUT must be a file or a folder. For a URL, use dehaze.")
+    if given.type and not Path(args[0]).is_dir():
+        raise ToolError("--type is for a folder. One video's type is OUTPUT's ending.")
     return Request(
         input=Path(args[0]),
         output=Path(args[1]),
-        filter_options=filter_options,
-        ffmpeg_args=args[end + 1 :],
+        settings=settings,
+        overwrite=given.overwrite,
+        output_type=given.type,
         hosts=list({host.login: host for host in given.host or [Host(LOCAL)]}.values()),
         gpus=given.gpus or "all",
         chunk_seconds=given.chunk,
@@ -87,16 +92,21 @@ def dispatch(args: list[str]) -> None:
             print(USAGE)
         case ["--describe", gpus]:
             worker.describe(Programs.find(), gpus)
-        case ["--work", gpus, encoders, name]:
-            worker.work(Programs.find(), gpus, encoders == "nvenc", Path(name))
+        case ["--try", question, gpus]:
+            worker.try_encoders(Programs.find(), question, gpus)
+        case ["--work", gpus, name]:
+            worker.work(Programs.find(), gpus, Path(name))
+        case ["--connect", *ssh_args]:
+            connect(ssh_args)
         case _:
             request = parse(args)
             if request.input.is_dir():
                 check_folders(request.input, request.output)
                 dehaze_folder(Programs.find(), request)
             else:
-                check_paths(request.input, request.output)
-                dehaze_video(Programs.find(), request)
+                Source(str(request.input)).check()
+                overwrite = check_output(request.input, request.output, request.overwrite)
+                dehaze_video(Programs.find(), replace(request, overwrite=overwrite))
 
 
 def main() -> None:

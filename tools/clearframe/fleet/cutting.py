@@ -3,7 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from ..programs import Programs, file_url
+from ..damage import Reading
+from ..encoders import Encoder
+from ..media import Media
+from ..processes import capture
+from ..programs import Programs, file_url, first_complaint
 from .job import Span
 from .timeline import MICROSECOND, CannotCutError, Chunk, Track, ticks
 
@@ -20,11 +24,14 @@ def piece_format(track: Track) -> list[str]:
     if track.container.startswith("mov"):
         muxer = "mov" if track.path.suffix.lower() == ".mov" else "mp4"
         timescale = str(track.time_base.denominator)
-        return ["-f", muxer, "-use_editlist", "0", "-video_track_timescale", timescale]
+        options = ["-use_editlist", "0", "-strict", "unofficial"]
+        return ["-f", muxer, *options, "-video_track_timescale", timescale]
     return ["-f", "matroska" if track.container.startswith("matroska") else "nut"]
 
 
-def copy_pieces(programs: Programs, track: Track, pieces: list[tuple[Chunk, Path]]) -> None:
+def copy_pieces(
+    programs: Programs, media: Media, track: Track, pieces: list[tuple[Chunk, Path]]
+) -> None:
     """Packets are picked by their number, since seeking is inexact in many containers."""
     for first in range(0, len(pieces), PIECES_A_PASS):
         args = ["-copyts", "-i", file_url(track.path)]
@@ -33,12 +40,22 @@ def copy_pieces(programs: Programs, track: Track, pieces: list[tuple[Chunk, Path
             args += ["-map", f"0:{track.index}", "-map_chapters", "-1", "-c", "copy", "-copyinkf"]
             args += ["-bsf", f"noise=amount=0:drop=not({wanted})"]
             args += [*piece_format(track), file_url(path)]
-        if reason := programs.trial(args):
-            raise CannotCutError(f"its packets could not be copied: {reason}")
+        run, reading = capture(programs.ffmpeg(args, "verbose")), Reading(media)
+        if run.returncode:
+            raise CannotCutError(f"its packets could not be copied: {first_complaint(run.stderr)}")
+        for line in run.stderr.splitlines():
+            reading.note(line)
+        if reading.damage(programs):
+            raise CannotCutError("it is damaged")
 
 
 def locate(
-    programs: Programs, track: Track, opening: dict[str, Any], chunk: Chunk, path: Path
+    programs: Programs,
+    track: Track,
+    opening: dict[str, Any],
+    chunk: Chunk,
+    path: Path,
+    encoder: Encoder,
 ) -> Span:
     """Find the chunk in its piece, and check that the piece decodes as the source does."""
     piece = Track.read(programs, path)
@@ -60,4 +77,5 @@ def locate(
         start=chunk.times[0] + offset,
         end=chunk.times[-1] + offset + 1,
         frames=len(chunk.times),
+        encoder=encoder,
     )

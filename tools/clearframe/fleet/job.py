@@ -1,11 +1,17 @@
-"""What a worker is told. A job NAME is the files NAME.json and NAME.in, and gives NAME.out."""
+"""What a worker is told, and what it answers.
+
+A job NAME is the files NAME.json and NAME.in. It gives NAME.report and then NAME.out.
+"""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ..encoders import Encoder
+from ..settings import Settings
+
 # Hosts must agree on this. It rises whenever the meaning of a job does.
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 @dataclass(frozen=True)
@@ -17,14 +23,15 @@ class Span:
     start: int
     end: int  # the first tick that is left out
     frames: int
+    encoder: Encoder  # the same for all chunks, or they could not be joined
 
 
 @dataclass(frozen=True)
 class Job:
     label: str
     output_suffix: str
-    filter_options: list[str]
-    ffmpeg_args: list[str]
+    settings: Settings
+    start_folder: str  # which the user's relative paths start from
     span: Span | None = None  # None: the whole file, with all its streams
 
     def save(self, name: Path) -> None:
@@ -33,4 +40,23 @@ class Job:
     @staticmethod
     def load(name: Path) -> "Job":
         fields = json.loads(name.with_suffix(".json").read_text())
-        return Job(**fields | {"span": fields["span"] and Span(**fields["span"])})
+        if span := fields["span"]:
+            fields["span"] = Span(**span | {"encoder": Encoder(**span["encoder"])})
+        return Job(**fields | {"settings": Settings(**fields["settings"])})
+
+
+@dataclass(frozen=True)
+class Report:
+    damage: str | None
+    frames: int | None = None  # of a chunk
+
+    def save(self, name: Path) -> None:
+        name.with_suffix(".report").write_text(json.dumps(asdict(self)))
+
+    @staticmethod
+    def load(name: Path) -> "Report":
+        return Report(**json.loads(name.with_suffix(".report").read_text()))
+
+
+def is_done(name: Path) -> bool:
+    return all(name.with_suffix(ending).exists() for ending in (".report", ".out"))

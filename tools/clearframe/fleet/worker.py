@@ -1,5 +1,6 @@
 """What runs on each host."""
 
+import base64
 import ctypes
 import fcntl
 import json
@@ -12,13 +13,16 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from ..cli import losses
-from ..encoding import HOLDS_ROTATION, QUICKTIME, build_command, choose_encoder, video_arguments
-from ..media import Media, inspect
-from ..pipeline import Pipeline, choose_pipeline
-from ..programs import Programs, ToolError, file_url
+from ..command import Command, build_command, video_args, write_fault
+from ..containers import HOLDS_ROTATION, QUICKTIME
+from ..losses import losses
+from ..media import Media, Source, inspect
+from ..pipeline import Route, choose_pipeline, input_args
+from ..processes import ToolError
+from ..programs import Programs, file_url
+from ..running import run_command
 from .hosts import LOCAL
-from .job import PROTOCOL, Job, Span
+from .job import PROTOCOL, Job, Report, Span
 
 
 def usable_gpus(programs: Programs, wanted: str) -> list[int]:
@@ -36,20 +40,33 @@ def usable_gpus(programs: Programs, wanted: str) -> list[int]:
     return [] if failed else list(range(found.value))
 
 
+def on_device(gpu: int) -> list[str]:
+    return ["-init_hw_device", f"cuda=gpu:{gpu}", "-filter_hw_device", "gpu"]
+
+
 def describe(programs: Programs, wanted_gpus: str) -> None:
     """Tell the coordinator what this host has."""
     gpus = usable_gpus(programs, wanted_gpus)
-
-    def fault(gpu: int, *args: str) -> str | None:
-        frame = ["-f", "lavfi", "-i", "color=size=256x256,format=nv12", "-frames:v", "1"]
-        device = ["-init_hw_device", f"cuda=gpu:{gpu}", "-filter_hw_device", "gpu"]
-        return programs.trial([*device, *frame, "-vf", "hwupload", *args, "-f", "null", "-"])
-
+    frame = ["-f", "lavfi", "-i", "color=size=64x64,format=nv12", "-frames:v", "1"]
+    graph = ["-vf", "hwupload,dehaze_cuda,hwdownload,format=nv12", "-f", "null", "-"]
     for gpu in gpus:
-        if reason := fault(gpu):
-            raise ToolError(f"Cannot use GPU {gpu}: {reason}")
-    nvenc = bool(gpus) and not any(fault(gpu, "-c:v", "h264_nvenc") for gpu in gpus)
-    print(json.dumps({"protocol": PROTOCOL, "gpus": gpus, "nvenc": nvenc}))
+        if reason := programs.trial([*on_device(gpu), *frame, *graph]):
+            raise ToolError(f"Cannot use GPU {gpu}: {reason}\nChoose with --gpus, or give --cpu.")
+    print(json.dumps({"protocol": PROTOCOL, "gpus": gpus}))
+
+
+def try_encoders(programs: Programs, question: str, wanted_gpus: str) -> None:
+    """Tell the coordinator why each of its trials fails here, on any GPU that a job may get."""
+    trials, suffix = json.loads(base64.urlsafe_b64decode(question))
+    gpus = usable_gpus(programs, wanted_gpus)
+
+    def fault(args: list[str]) -> str | None:
+        if not any(word.endswith("_nvenc") for word in args):
+            return write_fault(programs, args, suffix)
+        reasons = (write_fault(programs, [*on_device(gpu), *args], suffix) for gpu in gpus)
+        return next(filter(None, reasons), None) if gpus else "it uses no GPU"
+
+    print(json.dumps({"protocol": PROTOCOL, "faults": [fault(args) for args in trials]}))
 
 
 @contextmanager
@@ -73,63 +90,80 @@ def least_busy(gpus: list[int]) -> Iterator[int | str]:
             return
 
 
-def within(span: Span, pipeline: Pipeline) -> Pipeline:
-    shift = ["-copyts", "-itsoffset", f"{span.shift_microseconds}us"]
+def chunk_command(programs: Programs, job: Job, span: Span, media: Media, route: Route) -> Command:
+    whole = choose_pipeline(programs, media, media.tracks[0], job.settings, route)
     before = f"trim=start_pts={span.pre_roll_start}:end_pts={span.end}"
-    return replace(
-        pipeline,
-        input_args=[*shift, *pipeline.input_args],
-        filters=[before, *pipeline.filters, f"trim=start_pts={span.start}"],
-    )
+    pipeline = replace(whole, filters=[before, *whole.filters, f"trim=start_pts={span.start}"])
+    args = [
+        *("-copyts", "-itsoffset", f"{span.shift_microseconds}us"),
+        *input_args(media, [pipeline], route),
+        *video_args(pipeline, span.encoder, 0),
+        *route.output_args,
+        # An edit list would round the chunk's ends to milliseconds.
+        *["-use_editlist", "0", "-strict", "unofficial"] * (job.output_suffix in QUICKTIME),
+        *job.settings.output_args,
+    ]
+    return Command(args, [pipeline], [span.encoder], [])
 
 
-def encode(
-    programs: Programs, job: Job, media: Media, pipeline: Pipeline, output: Path, nvenc: bool
-) -> list[str]:
-    """Returns what to tell the user."""
+def count_frames(programs: Programs, video: Path) -> int:
+    counting = ["-select_streams", "0", "-show_entries", "packet=size", file_url(video)]
+    try:
+        return len(programs.probe(counting).get("packets", []))
+    except ToolError:  # a file with no frames may not open
+        return 0
 
-    def run(args: list[str]) -> None:
-        if reason := programs.trial(args):
-            raise ToolError(f"ffmpeg failed: {reason}")
 
+def dehaze(
+    programs: Programs, job: Job, source: Path, device: int | str, output: Path
+) -> tuple[Report, str]:
+    """Returns the report, and what to tell the user."""
+    media = inspect(programs, Source(str(source)), job.settings)
+
+    def command_for(route: Route) -> Command:
+        if job.span:
+            return chunk_command(programs, job, job.span, media, route)
+        return build_command(programs, media, job.settings, route, output)
+
+    route = Route(device, job.output_suffix in HOLDS_ROTATION)
+    outcome = run_command(programs, media, route, command_for, output, quiet=True)
+    command, damage = outcome.command, outcome.damage
+    remarks = [f"on {command.pipelines[0].description}", f"encoder: {command.encoders[0].name}"]
     if not job.span:
-        command = build_command(programs, media, pipeline, output, job.ffmpeg_args)
-        run(command.args)
-        return [f"encoder: {command.encoder}", *command.notes, *losses(programs, media, output)]
+        results = [pipeline.result for pipeline in command.pipelines]
+        remarks += command.notes + losses(programs, media, results, output, job.settings)
+        return Report(damage), "; ".join(remarks)
 
-    encoder = choose_encoder(programs, media, pipeline, output, job.ffmpeg_args, nvenc)
-    video = video_arguments(media, within(job.span, pipeline), encoder)
-    # An edit list would round the chunk's ends to milliseconds.
-    container = ["-use_editlist", "0"] * (output.suffix in QUICKTIME)
-    run([*video, *container, *job.ffmpeg_args, file_url(output)])
-    counting = ["-select_streams", "0", "-show_entries", "packet=size", file_url(output)]
-    frames = len(programs.probe(counting).get("packets", []))
-    if frames != job.span.frames:
-        raise ToolError(
-            f"{frames} frames came out, not {job.span.frames}. If the video is damaged, or the "
-            "options change its timing, dehaze it in one run, with dehaze."
-        )
-    return [f"encoder: {encoder.name}"]
+    frames = count_frames(programs, output)
+    if frames != job.span.frames and not damage:
+        if job.settings.may_shorten or frames > job.span.frames:
+            raise ToolError(
+                f"{frames} frames came out, not {job.span.frames}. If the options change the "
+                "video's timing, dehaze it in one run, with dehaze."
+            )
+        damage = "some of its frames could not be decoded"
+    return Report(damage, frames), "; ".join(remarks)
 
 
-def work(programs: Programs, wanted_gpus: str, nvenc: bool, name: Path) -> None:
+def work(programs: Programs, wanted_gpus: str, name: Path) -> None:
     """NAME.out appears only when it is complete."""
-    job = Job.load(name)
+    job, name = Job.load(name), name.absolute()
     login = os.environ.get("PARALLEL_SSHHOST") or LOCAL
     where = f"{job.label} on {socket.gethostname() if login == LOCAL else login}"
+    if os.access(job.start_folder, os.X_OK):
+        os.chdir(job.start_folder)
     with (
         least_busy(usable_gpus(programs, wanted_gpus)) as device,
         tempfile.TemporaryDirectory(dir=name.parent) as scratch,
     ):
         output = Path(scratch, "result" + job.output_suffix)
         try:
-            media = inspect(programs, name.with_suffix(".in"))
-            keep_rotation = job.output_suffix in HOLDS_ROTATION
-            pipeline = choose_pipeline(programs, media, job.filter_options, device, keep_rotation)
-            remarks = encode(programs, job, media, pipeline, output, nvenc)
+            report, remarks = dehaze(programs, job, name.with_suffix(".in"), device, output)
         except ToolError as error:
-            raise ToolError(f"{where}: {error}") from None
+            message = str(error).replace(str(name.with_suffix(".in")), "it")
+            raise ToolError(f"{where}: {message}") from None
         with output.open("rb") as written:
             os.fsync(written)
+        report.save(name)
         output.replace(name.with_suffix(".out"))
-    print("; ".join([f"Dehazed {where}, on {pipeline.description}", *remarks]))
+    print(f"Dehazed {where}, {remarks}")

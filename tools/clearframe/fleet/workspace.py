@@ -7,14 +7,13 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..programs import ToolError
+from ..processes import ToolError
 
 
 class Workspace:
     def __init__(self, folder: Path, request: object) -> None:
         """`request` is all that the results depend on, as JSON can hold it."""
         self.folder = folder
-        self.joblog = folder / "joblog"
         self._record = folder / "plan.json"
         self._request = request
         lock = folder / "dehaze-fleet.lock"
@@ -29,6 +28,7 @@ class Workspace:
 
         record = json.loads(self._record.read_text()) if self._record.exists() else {}
         self.plan: dict[str, Any] | None = None
+        self._jobs: Path
         if record.get("request") == request:
             self.plan, self._jobs = record["plan"], folder / record["jobs"]
             return
@@ -38,16 +38,18 @@ class Workspace:
                 "command to resume it, or remove the folder."
             )
         self._record.unlink(missing_ok=True)
-        self.joblog.unlink(missing_ok=True)
         for stale in folder.glob("clearframe-*"):
             shutil.rmtree(stale)
         # Hosts get a folder of this name in their home, so runs must not share it.
         self._jobs = folder / f"clearframe-{secrets.token_hex(6)}"
         self._jobs.mkdir()
 
+    def name(self, digits: str) -> Path:
+        """No name of the user's ever passes through a shell."""
+        return self._jobs / digits
+
     def names(self, count: int) -> list[Path]:
-        """Numbers, so that no name of the user's ever passes through a shell."""
-        return [self._jobs / f"{number:06}" for number in range(1, count + 1)]
+        return [self.name(f"{number:06}") for number in range(1, count + 1)]
 
     def commit(self, plan: dict[str, Any]) -> None:
         """Call it once the jobs are written. Until then, a new run starts afresh."""
@@ -56,15 +58,6 @@ class Workspace:
         record = {"request": self._request, "plan": plan, "jobs": self._jobs.name}
         draft.write_text(json.dumps(record))
         draft.replace(self._record)
-
-    def forget_lost_results(self, names: list[Path]) -> None:
-        """GNU parallel logs a job as done even if its host died before the result came back."""
-        if self.joblog.exists():
-            done = [n for n, name in enumerate(names, 1) if name.with_suffix(".out").exists()]
-            wanted = {b"Seq", *(b"%d" % number for number in done)}
-            lines = self.joblog.read_bytes().splitlines(keepends=True)
-            kept = [line for line in lines if line.split(b"\t")[0] in wanted]
-            self.joblog.write_bytes(b"".join(kept))
 
     def remove(self) -> None:
         shutil.rmtree(self.folder)

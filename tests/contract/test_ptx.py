@@ -1,0 +1,68 @@
+"""NVIDIA's assembler takes every kernel. The host-run driver never reads the instructions."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import CHECKOUT
+
+SOURCES = sorted((CHECKOUT / "cuda").glob("*.cu"))
+
+pytestmark = pytest.mark.cuda
+
+
+@pytest.fixture(scope="module")
+def ptxas():
+    path = shutil.which("ptxas") or shutil.which("ptxas", path="/usr/local/cuda/bin")
+    if not path:
+        pytest.skip("needs ptxas, from the CUDA toolkit or pip's nvidia-cuda-nvcc-cu12")
+    return path
+
+
+def oldest_target(ptxas, ptx):
+    """The oldest GPU that both the file and this ptxas support."""
+    least = int(re.search(r"^\.target sm_(\d+)", ptx.read_text(), re.M)[1])
+    known = re.findall(r"'sm_(\d+)'", subprocess.check_output([ptxas, "--help"], text=True))
+    return f"sm_{min(number for number in map(int, known) if number >= least)}"
+
+
+def ptx_of(ffmpeg, source):
+    objects = ffmpeg.build_dir / "ffmpeg-build"
+    if ffmpeg.on_gpu and not objects.exists():
+        pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
+    ptx = objects / f"libavfilter/clearframe/cuda/cf_{source.stem}.ptx"
+    assert ".entry" in ptx.read_text()
+    return ptx
+
+
+def drops_a_negation(kernel):
+    """From CUDA 12.8 on, ptxas and the driver turn the integer max(max(a, -b), c) into
+    max(a, b, c) for sm_90 and sm_100, and min likewise."""
+    negated = set(re.findall(r"\b(?:neg|sub(?=\S+\s+\S+ 0,))\.s32\s+(%\w+)", kernel))
+    steps = re.findall(r"\b(m(?:in|ax)\.[su]32)\s+(%\w+), (\S+), (\S+);", kernel)
+    inner = {(name, result) for name, result, *operands in steps if negated & set(operands)}
+    return any((name, operand) in inner for name, _, *operands in steps for operand in operands)
+
+
+@pytest.mark.parametrize("negation", ["neg.s32 %n, %b;", "sub.s32 %n, 0, %b;"])
+def test_the_miscompiled_pattern_is_recognised(negation):
+    assert drops_a_negation(f"{negation} max.s32 %m, %a, %n; max.s32 %r, %c, %m;")
+    assert not drops_a_negation(f"{negation} max.s32 %m, %a, %c; max.s32 %r, %n, %m;")
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
+def test_no_kernel_has_the_pattern_that_nvidia_miscompiles(ffmpeg, source):
+    kernels = ptx_of(ffmpeg, source).read_text().split(".entry ")[1:]
+    assert [kernel.split("(")[0] for kernel in kernels if drops_a_negation(kernel)] == []
+
+
+@pytest.mark.parametrize("target", ["oldest", "sm_90"])
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
+def test_ptx_assembles_without_a_warning(ffmpeg, ptxas, source, target):
+    ptx = ptx_of(ffmpeg, source)
+    target = oldest_target(ptxas, ptx) if target == "oldest" else target
+    command = [ptxas, "--warning-as-error", f"--gpu-name={target}", "-o", os.devnull, ptx]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")

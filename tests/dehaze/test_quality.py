@@ -1,0 +1,105 @@
+"""dehaze with no options, on real pictures and clips, against its quality targets."""
+
+import re
+
+import cv2
+import numpy as np
+import pytest
+from harness import load_rgb
+
+from dehaze.score_table import score
+
+LUMA = np.array([0.299, 0.587, 0.114])
+# How a photograph reaches the filter. As it is, a JPEG is in full-range YUV.
+FORMS = {
+    "as-it-is": "null",
+    "rgb": "format=rgb24",
+    "nv12": "format=nv12",
+    "cropped": "crop=iw-2:ih-2:2:2",
+    "large-10-bit": "scale=1280:-2,format=p010",
+}
+TO_RGB = "scale=flags=accurate_rnd+full_chroma_int,format=rgb24"
+
+
+def cleared(ffmpeg, path, form="as-it-is"):
+    """The picture before and after, in 8-bit RGB."""
+    output = ["-f", "image2pipe", "-c:v", "png", "-compression_level", "0", "-"]
+    for filter in ("null", "dehaze"):
+        graph = f"{FORMS[form]},{filter},{TO_RGB}"
+        png = ffmpeg.run("-i", path, "-vf", graph, *output).stdout
+        yield cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[..., ::-1].astype(float)
+
+
+def haze_level(ffmpeg, path, form="as-it-is"):
+    graph = f"{FORMS[form]},dehaze=stats=1,metadata=print:key=lavfi.dehaze.haze"
+    log = ffmpeg.run("-i", path, "-vf", graph, "-f", "null", "-").log
+    return float(re.search(r"haze=([\d.]+)", log)[1])
+
+
+def photographs(data_dir, *kinds):
+    return [path for kind in kinds for path in sorted(data_dir.glob(f"haze/photos/{kind}-*"))]
+
+
+def true_transmission(hazy):
+    """Of a pair as a whole: the slope of the hazy picture's luma over the clear one's."""
+    clear = hazy.with_name(hazy.name.replace(".hazy.", ".clear."))
+    return np.polyfit(*((load_rgb(path, 160) @ LUMA).ravel() for path in (clear, hazy)), 1)[0]
+
+
+def test_the_scores_against_ground_truth(build_dir, data_dir):
+    table = score(build_dir, data_dir / "haze/pairs")
+    targets = {"sots-outdoor": (24.5, 0.925), "ihaze": (18.0, 0.805), "revide": (18.5, 0.840)}
+    for name, target in targets.items():
+        assert np.greater_equal(table[name]["`auto`"], target).all(), (name, table[name])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_clean_pictures_are_spared(ffmpeg, data_dir, form):
+    results = [cleared(ffmpeg, path, form) for path in photographs(data_dir, "clean")]
+    errors = np.array([((after - before) ** 2).mean() for before, after in results])
+    psnr = -10 * np.log10((errors / 255**2).clip(1e-5))
+    assert len(psnr) == 6
+    assert psnr.mean() >= 40
+    assert psnr.min() >= 24
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_real_fog_is_plainly_cleared(ffmpeg, data_dir, form):
+    def gradient(rgb):
+        return np.hypot(*np.gradient(rgb @ LUMA)).mean()
+
+    def black(rgb):
+        return (rgb @ LUMA < 2.55).mean()
+
+    forest = data_dir / "expected/forest_in.png"
+    for path in [*photographs(data_dir, "fog", "sky", "lights"), forest]:
+        before, after = cleared(ffmpeg, path, form)
+        assert gradient(after) >= 1.25 * gradient(before), path.name
+        assert (after @ LUMA).mean() > 0.6 * (before @ LUMA).mean(), path.name
+        assert black(after) - black(before) <= 0.01, path.name
+
+
+@pytest.mark.parametrize("form", ["as-it-is", "rgb"])
+def test_the_haze_level_orders_clean_light_and_dense(ffmpeg, data_dir, form):
+    pairs = {path: true_transmission(path) for path in data_dir.glob("haze/pairs/*.hazy.*")}
+    light = [path for path, t in pairs.items() if t > 2 / 3] + photographs(data_dir, "aerial")
+    dense = [path for path, t in pairs.items() if t < 1 / 2] + photographs(data_dir, "fog")
+    hazy = [*pairs, *photographs(data_dir, "aerial", "fog", "sky", "lights")]
+    clean = photographs(data_dir, "clean")
+    level = {path: haze_level(ffmpeg, path, form) for path in clean + hazy}
+    assert max(map(level.get, clean)) + 0.1 < min(map(level.get, hazy))
+    assert max(map(level.get, light)) < min(map(level.get, dense))
+    smog, fog = photographs(data_dir, "aerial", "sky"), photographs(data_dir, "fog")
+    assert np.mean([level[path] for path in smog]) < np.mean([level[path] for path in fog])
+
+
+@pytest.mark.parametrize("clip", ["city-pan", "dashcam-dark-dashboard", "driving-1080p"])
+def test_video_does_not_flicker(ffmpeg, data_dir, clip):
+    def flicker(filters):
+        graph = f"{filters},signalstats,metadata=print:key=lavfi.signalstats.YAVG"
+        source = data_dir / f"haze/video/{clip}.mp4"
+        log = ffmpeg.run("-i", source, "-an", "-vf", graph, "-f", "null", "-").log
+        means = np.array(re.findall(r"YAVG=(\S+)", log), float)
+        return np.sqrt((np.diff(means, 2) ** 2).mean())
+
+    assert flicker("dehaze") <= 1.15 * flicker("null")
