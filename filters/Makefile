@@ -6,15 +6,15 @@ CF_SRC := $(SRC_PATH)/$(CF_DIR)
 # Objects, relative to libavfilter/, for the sources that match the patterns in $(1).
 cf_objects = $(patsubst $(CF_SRC)/%.cpp,clearframe/%.o,$(wildcard $(1:%=$(CF_SRC)/filters/%.cpp)))
 # FFmpeg names embedded PTX after its file; cf_ keeps ours apart from its own.
-cf_kernels = $(patsubst $(CF_SRC)/cuda/%.cu,clearframe/cuda/cf_%.ptx.o,\
-                        $(wildcard $(1:%=$(CF_SRC)/cuda/%.cu)))
+cf_kernels = $(patsubst $(CF_SRC)/cuda/$(1)/%.cu,clearframe/cuda/$(1)/cf_$(1)_%.ptx.o,\
+                        $(wildcard $(CF_SRC)/cuda/$(1)/*.cu))
 
 # A family NAME is the CPU filter NAME and the GPU filter NAME_cuda, or either one.
-cf_without = $(filter-out $(call cf_objects,$(1)/$(2)* common/$(2)*), \
-                          $(call cf_objects,$(1)/* common/*)) framesync.o
+cf_without = $(filter-out $(call cf_objects,$(1)/$(2)* avfilter/$(2)*), \
+                          $(call cf_objects,$(1)/* avfilter/*)) framesync.o
 # With no cpu*.cpp, a filter called NAME is FFmpeg's own.
-cf_cpu  = $(if $(call cf_objects,$(1)/cpu*),$(call cf_without,$(1),cuda))
-cf_cuda = $(call cf_without,$(1),cpu) $(call cf_kernels,$(1) $(1)_*) cuda/load_helper.o
+cf_cpu  = $(if $(call cf_objects,$(1)/cpu*),$(call cf_without,$(1),cuda) $(call cf_objects,cpu/*))
+cf_cuda = $(call cf_without,$(1),cpu) $(call cf_objects,gpu/*) $(call cf_kernels,$(1)) cuda/load_helper.o
 define cf_family
 CF_OBJS-$(CONFIG_$(2)_FILTER)      += $(call cf_cpu,$(1))
 CF_OBJS-$(CONFIG_$(2)_CUDA_FILTER) += $(call cf_cuda,$(1))
@@ -55,9 +55,10 @@ CF_NVCCFLAGS := -S --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexis
 endif
 
 # config.h changes with the choice of compiler.
-$(CF_PTX): $(CF_DIR)/cuda/cf_%.ptx: $(CF_SRC)/cuda/%.cu $(CF_SRC)/filters/Makefile config.h \
-                                    | $(CF_DIR)/cuda/
-	$(NVCC) $(CF_NVCCFLAGS) -std=c++20 -O3 -I$(SRC_LINK)/$(CF_DIR) -MD -MF $@.dep -MT $@ -o $@ $<
+cf_source = $(CF_SRC)/cuda/$(2)/$(patsubst cf_$(2)_%.ptx,%.cu,$(notdir $(1)))
+$(foreach ptx,$(CF_PTX),$(eval $(ptx): $(call cf_source,$(ptx),$(notdir $(patsubst %/,%,$(dir $(ptx))))) | $(dir $(ptx))))
+$(CF_PTX): $(CF_SRC)/filters/Makefile config.h
+	$(NVCC) $(CF_NVCCFLAGS) -std=c++20 -O3 -I$(SRC_LINK)/$(CF_DIR) -MD -MF $@.dep -MT $@ -o $@ $(filter %.cu,$^)
 
 -include $(wildcard $(CF_PTX:=.dep))
 

@@ -71,11 +71,11 @@ public:
         // The first threads come late from the peaks, so the work starts at the last.
         const int rank = block_width() - 1 - thread_x();
         CF_NO_UNROLL
-        for (int i = rank; i < second_spreads_a_row() + search_.block; i += block_width())
+        for (int i = rank; i < second_spreads_per_row() + search_.block; i += block_width())
             second_column(y, slot, i);
         // Rows above the tile's are never scored.
-        if (Sums::lack == Lack::nothing && y + stage_rows > tile_.pixels.top &&
-            rank < columns + second_spreads_a_row())
+        if (Sums::coverage == Coverage::whole && y + stage_rows > tile_.pixels.top &&
+            rank < columns + second_spreads_per_row())
             spread_column(y, slot, first_y, rank);
     }
 
@@ -85,7 +85,7 @@ private:
     static_assert(2 * columns + max_window_side + Sums::offsets <= peak_threads);
 
     CF_DEVICE int half() const { return search_.block / 2; }
-    CF_DEVICE int second_spreads_a_row() const {
+    CF_DEVICE int second_spreads_per_row() const {
         return columns + args_.layout.row_threads * Sums::offsets - 1;
     }
 

@@ -6,7 +6,7 @@
 // where `leaves` says that there are none.
 #pragma once
 
-#include "cuda/blockmatch/tile.h"
+#include "filters/blockmatch/math/tile.h"
 
 namespace cf::blockmatch {
 
@@ -14,15 +14,15 @@ CF_DEVICE uint32_t or_zero(uint32_t sample) {
     return sample == no_data ? 0 : sample;
 }
 
-// What the blocks of a kernel lack.
-enum class Lack { nothing, past_the_frame, any_pixels };
+// How much of a kernel's blocks has data: all, all that lies in the frame, or any part.
+enum class Coverage { whole, clipped, nodata };
 
 // Σpq alone, for tiles that have no gap within the frame.
 template <class SumType, ThreadShape shape>
 struct ProductSums {
     using Sum = SumType;
-    static constexpr Lack lack =
-        shape.columns == tile_columns ? Lack::nothing : Lack::past_the_frame;
+    static constexpr Coverage coverage =
+        shape.columns == tile_columns ? Coverage::whole : Coverage::clipped;
     static constexpr int columns = shape.columns;
     static constexpr int offsets = shape.offsets;
 };
@@ -85,13 +85,13 @@ struct WideSums : ProductSums<uint64_t, shape> {
 };
 
 // For tiles that meet pixels with no data.
-struct GappySums {
+struct NodataSums {
     using Sum = Overlap;
     struct alignas(8) Pair {
         uint32_t entering, leaving;
     };
     static constexpr bool is_narrow = false;
-    static constexpr Lack lack = Lack::any_pixels;
+    static constexpr Coverage coverage = Coverage::nodata;
     static constexpr int columns = partial_shape.columns;
     static constexpr int offsets = partial_shape.offsets;
 

@@ -29,9 +29,9 @@ CF_DEVICE const Removal& find_removal(const EstimateArgs& args) {
     for (int i = 0; i < Sums::terms; i++)
         sums.set_term(i, totals[i]);
     const Measures own = measures_from(sums);
-    removal = Removal(earlier.mean_with(own), args.colour, args.settings);
+    removal = Removal(earlier.mean_with(own), args.colour, args.plan);
     if (block_y() == 0) {
-        args.history->record(args.moment, 0).measures = own;
+        args.history->record(args.cursor, 0).measures = own;
         *args.scene = removal.scene();
     }
     return removal;
@@ -47,7 +47,7 @@ public:
     CF_DEVICE void refine() const {
         CF_SHARED uint64_t columns[fit_groups][channels][grid_side];
         CF_SHARED uint64_t before[channels][grid_side + 1];
-        CF_SHARED Ramp weighted[grid_side];
+        CF_SHARED GuidedCoeffs weighted[grid_side];
         const float trust = load<Patch>(args_.patches + index_).trust;
         const FitSums own = column_share();
         CF_UNROLL
@@ -58,27 +58,27 @@ public:
             sum_along(columns, thread_x() / warp_size, before);
         sync_block();
 
-        const int begin = max(x_ - args_.settings.guided_radius, 0);
-        const int end = min(x_ + args_.settings.guided_radius + 1, args_.grid.width);
+        const int begin = max(x_ - args_.plan.guided_radius, 0);
+        const int end = min(x_ + args_.plan.guided_radius + 1, args_.grid.width);
         if (is_owner_) {
             FitSums window;
             CF_UNROLL
             for (int c = 0; c < channels; c++)
                 window[c] = before[c][end] - before[c][begin];
-            const Line line = fitted_line(window, args_.settings.eps);
+            const Line line = fitted_line(window, args_.plan.eps);
             const auto weight = static_cast<float>(weight_of(trust));
             weighted[x_] = {static_cast<float>(line.slope) * weight,
                             static_cast<float>(line.offset) * weight};
-            args_.ramps.scales[index_] = ramp_scale(window[channels - 1], args_.settings);
+            args_.coeffs.scales[index_] = coeff_scale(window[channels - 1], args_.plan);
         }
         sync_block();
         if (!is_owner_)
             return;
-        Ramp sum{};
+        GuidedCoeffs sum{};
         CF_UNROLL_OPEN(4)
         for (int x = begin; x < end; x++)
             sum = sum + weighted[x];
-        args_.ramps.row_sums[index_] = sum;
+        args_.coeffs.row_sums[index_] = sum;
     }
 
     // For the maps that show the estimate as it is.
@@ -88,21 +88,20 @@ public:
             return;
         const auto patch = load<Patch>(args_.patches + index_);
         const float amount = removal_(args_.colour, load<Mean>(args_.cells.means + index_), patch);
-        args_.ramps.row_sums[index_] = {0,
-                                        unrefined_ramp(amount, patch, args_.settings).offset - 1};
-        args_.ramps.scales[index_] = 1;
+        args_.coeffs.row_sums[index_] = {0, unrefined_coeffs(amount, patch, args_.plan).offset - 1};
+        args_.coeffs.scales[index_] = 1;
     }
 
 private:
     static constexpr int channels = sizeof(FitSums) / sizeof(uint64_t);
-    static constexpr int warps_a_group = grid_side / warp_size;
-    static_assert(channels == warps_a_group);
+    static constexpr int warps_per_group = grid_side / warp_size;
+    static_assert(channels == warps_per_group);
 
     // The sums over this group's rows of the column's window.
     CF_DEVICE FitSums column_share() const {
         constexpr int batch = 5; // the whole default window is in flight at once
-        const int top = max(block_y() - args_.settings.guided_radius, 0);
-        const int last = min(block_y() + args_.settings.guided_radius, args_.grid.height - 1);
+        const int top = max(block_y() - args_.plan.guided_radius, 0);
+        const int last = min(block_y() + args_.plan.guided_radius, args_.grid.height - 1);
         FitSums sums{};
         for (int first = top; first <= last; first += batch * fit_groups) {
             // The first group comes late from the removal, so it takes the last rows.
@@ -120,9 +119,9 @@ private:
             CF_UNROLL
             for (int i = 0; i < batch; i++)
                 if (row(i) <= last)
-                    sums = sums + fit_terms(sample_of(args_.colour.luma(means[i].colour),
-                                                      removal(args_.colour, means[i], patches[i]),
-                                                      patches[i].trust));
+                    sums = sums + fit_terms(fit_cell_of(args_.colour.luma(means[i].colour),
+                                                        removal(args_.colour, means[i], patches[i]),
+                                                        patches[i].trust));
         }
         return sums;
     }
@@ -130,11 +129,11 @@ private:
     // A warp gives each column the sum of one channel over all the columns before it.
     static CF_DEVICE void sum_along(const uint64_t (&columns)[fit_groups][channels][grid_side],
                                     int c, uint64_t (&before)[channels][grid_side + 1]) {
-        const int first = lane() * warps_a_group;
-        uint64_t through[warps_a_group];
+        const int first = lane() * warps_per_group;
+        uint64_t through[warps_per_group];
         uint64_t own = 0;
         CF_UNROLL
-        for (int i = 0; i < warps_a_group; i++) {
+        for (int i = 0; i < warps_per_group; i++) {
             CF_UNROLL
             for (const auto& group : columns)
                 own += group[c][first + i];
@@ -144,7 +143,7 @@ private:
         if (first == 0)
             before[c][0] = 0;
         CF_UNROLL
-        for (int i = 0; i < warps_a_group; i++)
+        for (int i = 0; i < warps_per_group; i++)
             before[c][first + i + 1] = earlier + through[i];
     }
 

@@ -3,8 +3,8 @@
 // many.
 #pragma once
 
-#include "cuda/dehaze/args.h"
-#include "cuda/reduce.h"
+#include "cuda/common/reduce.h"
+#include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {
 
@@ -31,13 +31,13 @@ CF_DEVICE Extremes wider(const Extremes& first, const Extremes& second) {
 CF_DEVICE Extremes column_extremes(const EstimateArgs& args, int x, int group, float& own_trust) {
     const Grid& grid = args.grid;
     const int y = block_y();
-    const int last = min(y + args.settings.patch_radius, grid.height - 1);
+    const int last = min(y + args.plan.patch_radius, grid.height - 1);
     const auto row_of = [&](int row) { return clamp(row, 0, grid.height - 1) * grid.width; };
     constexpr int batch = 3; // the whole default patch is in flight at once
     constexpr float highest = 1e9f;
     Extremes result{{{highest, highest, highest}}, 0};
     CF_NO_UNROLL
-    for (int top = max(y - args.settings.patch_radius, 0) + group * batch; top <= last;
+    for (int top = max(y - args.plan.patch_radius, 0) + group * batch; top <= last;
          top += measure_groups * batch) {
         float across[batch + 2];
         Extremes own[batch];
@@ -86,7 +86,7 @@ CF_DEVICE void measure_row(const EstimateArgs& args) {
     sync_block();
 
     if (is_owner) {
-        const int radius = args.settings.patch_radius;
+        const int radius = args.plan.patch_radius;
         CF_UNROLL_OPEN(4)
         for (int i = max(x - radius, 0); i <= min(x + radius, grid.width - 1); i++)
             around = wider(around, columns[0][i]);
@@ -107,7 +107,7 @@ CF_DEVICE void measure_row(const EstimateArgs& args) {
 }
 
 // For one warp: the earlier frames that each of the three links would bring in.
-CF_DEVICE void sum_each_link(History& history, Moment now, EarlierFrames (&of_link)[3]) {
+CF_DEVICE void sum_each_link(History& history, HistoryCursor now, EarlierFrames (&of_link)[3]) {
     CF_SHARED Record records[history_slots];
     CF_NO_UNROLL
     for (int age = lane() + 1; age <= now.earlier; age += warp_size)
@@ -121,34 +121,34 @@ CF_DEVICE void sum_each_link(History& history, Moment now, EarlierFrames (&of_li
 // scene.
 CF_DEVICE void link_frame(const EstimateArgs& args) {
     CF_SHARED EarlierFrames of_link[3];
-    constexpr int tile_lanes = 8;
-    static_assert(cell_samples <= tile_lanes &&
-                  thumbnail_tiles * tile_lanes < measure_groups * grid_side);
+    constexpr int zone_lanes = 8;
+    static_assert(cell_samples <= zone_lanes &&
+                  thumbnail_zones * zone_lanes < measure_groups * grid_side);
     History& history = *args.history;
-    const int tile = thread_x() / tile_lanes;
-    const int row = thread_x() % tile_lanes;
-    Unlikeness unlikeness{};
-    if (tile < thumbnail_tiles) {
+    const int zone = thread_x() / zone_lanes;
+    const int row = thread_x() % zone_lanes;
+    SceneDistance distance{};
+    if (zone < thumbnail_zones) {
         Vector<float, 3> part{};
         if (row < cell_samples)
             part = thumbnail_row<cell_samples>(
-                tile, row, args.grid.width, args.grid.height, [&](int x, int y) {
+                zone, row, args.grid.width, args.grid.height, [&](int x, int y) {
                     return load<Mean>(args.cells.means + (y * args.grid.width + x)).colour;
                 });
         const auto colour =
-            bit_cast<Rgb>(reduce_warp<tile_lanes>(part, [](auto a, auto b) { return a + b; }));
+            bit_cast<Rgb>(reduce_warp<zone_lanes>(part, [](auto a, auto b) { return a + b; }));
         if (row == 0) {
-            unlikeness = unlikeness_of(history, args.moment, tile, colour);
-            history.thumbnail(args.moment, 0)[tile] = colour;
+            distance = scene_distance(history, args.cursor, zone, colour);
+            history.thumbnail(args.cursor, 0)[zone] = colour;
         }
-    } else if (thread_x() < thumbnail_tiles * tile_lanes + warp_size) {
-        sum_each_link(history, args.moment, of_link);
+    } else if (thread_x() < thumbnail_zones * zone_lanes + warp_size) {
+        sum_each_link(history, args.cursor, of_link);
     }
     // Its barrier also covers `of_link`.
-    unlikeness = reduce_block(unlikeness, [](Unlikeness a, Unlikeness b) { return a + b; });
+    distance = reduce_block(distance, [](SceneDistance a, SceneDistance b) { return a + b; });
     if (thread_x() == 0)
         *args.earlier =
-            of_link[history.record(args.moment, 0).link = link_from(unlikeness, args.moment)];
+            of_link[history.record(args.cursor, 0).link = link_from(distance, args.cursor)];
 }
 
 } // namespace cf::dehaze

@@ -1,19 +1,19 @@
-// From a patch of gradients to any of the outputs.
+// From a fragment of gradients to any of the outputs.
 #pragma once
 
-#include "cuda/gaussgrad/patch.h"
+#include "cuda/gaussgrad/fragment.h"
 
 namespace cf::gaussgrad {
 
-struct Field {
-    Patch x{}, y{}, z{};
-    Patch least{};       // of the samples on the axes, where there is a threshold
+struct Gradients {
+    Fragment x{}, y{}, z{};
+    Fragment least{};    // of the samples on the axes, where there is a threshold
     unsigned masked = 0; // a bit for each pixel
 
     CF_DEVICE Gradient at(int i) const { return {x[i], y[i], z[i]}; }
 };
 
-// Calls visit(row, y) for the rows of the patch at `top` that are inside the picture.
+// Calls visit(row, y) for the rows of the fragment at `top` that are inside the picture.
 template <class Visit>
 CF_DEVICE void for_each_row(int top, int height, const Visit& visit) {
     visit(0, top);
@@ -21,81 +21,83 @@ CF_DEVICE void for_each_row(int top, int height, const Visit& visit) {
         visit(1, top + 1);
 }
 
-CF_DEVICE void apply_mask(const Target& target, int x, int top, Field& field) {
+CF_DEVICE void apply_mask(const Target& target, int x, int top, Gradients& gradients) {
     for_each_row(top, target.image.height, [&](int row, int y) {
-        const PatchRow mask = luma_run<float, patch_columns>(target.mask.image, x, y);
+        const FragmentRow mask = luma_run<float, fragment_columns>(target.mask.image, x, y);
         CF_UNROLL
-        for (int column = 0; column < patch_columns; column++) {
-            const int i = row * patch_columns + column;
+        for (int column = 0; column < fragment_columns; column++) {
+            const int i = row * fragment_columns + column;
             if (!target.mask.allows(mask[column])) {
-                field.x[i] = field.y[i] = field.z[i] = 0;
-                field.masked |= 1U << i;
+                gradients.x[i] = gradients.y[i] = gradients.z[i] = 0;
+                gradients.masked |= 1U << i;
             }
         }
     });
 }
 
-CF_DEVICE void write_field(const Target& target, int x, int top, const Field& field) {
+CF_DEVICE void write_field(const Target& target, int x, int top, const Gradients& gradients) {
     const Image& image = target.image;
-    const Patch state = patch_of([&](int i) {
-        if (field.masked >> i & 1)
+    const Fragment state = fragment_of([&](int i) {
+        if (gradients.masked >> i & 1)
             return masked_out;
-        return target.has_threshold && field.least[i] < target.threshold ? unreliable : reliable;
+        return target.has_threshold && gradients.least[i] < target.threshold ? unreliable
+                                                                             : reliable;
     });
     for_each_row(top, image.height, [&](int row, int y) {
-        store(image.row<float>(0, y) + x, row_of(field.x, row));
-        store(image.row<float>(1, y) + x, row_of(field.y, row));
-        store(image.row<float>(2, y) + x, row_of(field.z, row));
+        store(image.row<float>(0, y) + x, row_of(gradients.x, row));
+        store(image.row<float>(1, y) + x, row_of(gradients.y, row));
+        store(image.row<float>(2, y) + x, row_of(gradients.z, row));
         store(image.row<float>(3, y) + x, row_of(state, row));
     });
 }
 
-CF_DEVICE void write_magnitude(const Target& target, int x, int top, const Field& field) {
+CF_DEVICE void write_magnitude(const Target& target, int x, int top, const Gradients& gradients) {
     const Image& image = target.image;
     with_luma_layout(image.format, [&](auto layout) {
         using L = decltype(layout);
         for_each_row(top, image.height, [&](int row, int y) {
-            StoredRun<patch_columns> gray;
+            StoredRun<fragment_columns> gray;
             CF_UNROLL
-            for (int i = 0; i < patch_columns; i++)
-                gray[i] = target.magnitude<L::is_float>(field.at(row * patch_columns + i));
-            write_gray_run<L>(image, x, y, gray, opaque_run<patch_columns>(image.format));
+            for (int i = 0; i < fragment_columns; i++)
+                gray[i] = target.magnitude<L::is_float>(gradients.at(row * fragment_columns + i));
+            write_gray_run<L>(image, x, y, gray, opaque_run<fragment_columns>(image.format));
         });
     });
 }
 
-// An index that is not known when compiling would move the patch out of registers.
-CF_DEVICE float pick(const Patch& patch, int index) {
-    float value = patch[0];
+// An index that is not known when compiling would move the fragment out of registers.
+CF_DEVICE float pick(const Fragment& fragment, int index) {
+    float value = fragment[0];
     CF_UNROLL
-    for (int i = 1; i < patch_pixels; i++)
-        value = i == index ? patch[i] : value;
+    for (int i = 1; i < fragment_pixels; i++)
+        value = i == index ? fragment[i] : value;
     return value;
 }
 
-CF_DEVICE void write_direction(const Target& target, int left, int top, const Field& field) {
+CF_DEVICE void write_direction(const Target& target, int left, int top,
+                               const Gradients& gradients) {
     const Image& image = target.image;
     const int log2_w = image.format.log2_chroma_w;
     const int log2_h = image.format.log2_chroma_h;
     const auto colour_at = [&](int x, int y) {
-        const int i = (y - top) * patch_columns + x - left;
-        return target.direction({pick(field.x, i), pick(field.y, i), pick(field.z, i)});
+        const int i = (y - top) * fragment_columns + x - left;
+        return target.direction({pick(gradients.x, i), pick(gradients.y, i), pick(gradients.z, i)});
     };
-    for (int y = top; y < min(top + patch_rows, image.height); y += 1 << log2_h)
-        for (int x = left; x < min(left + patch_columns, image.width); x += 1 << log2_w)
+    for (int y = top; y < min(top + fragment_rows, image.height); y += 1 << log2_h)
+        for (int x = left; x < min(left + fragment_columns, image.width); x += 1 << log2_w)
             paint(image, target.colour, x >> log2_w, y >> log2_h, colour_at);
 }
 
-// For the patch whose first pixel, (x, y), is inside the picture.
-CF_DEVICE void finish(const Target& target, int x, int y, Field field) {
+// For the fragment whose first pixel, (x, y), is inside the picture.
+CF_DEVICE void finish(const Target& target, int x, int y, Gradients gradients) {
     if (target.mask.is_given())
-        apply_mask(target, x, y, field);
+        apply_mask(target, x, y, gradients);
     if (target.kind == Output::field)
-        write_field(target, x, y, field);
+        write_field(target, x, y, gradients);
     else if (target.kind == Output::magnitude)
-        write_magnitude(target, x, y, field);
+        write_magnitude(target, x, y, gradients);
     else
-        write_direction(target, x, y, field);
+        write_direction(target, x, y, gradients);
 }
 
 } // namespace cf::gaussgrad

@@ -1,10 +1,10 @@
 // bilateral_cuda: its options, the reach of its window, and its launch.
-#include "cuda/bilateral/args.h"
-#include "filters/common/cuda_filter.h"
-#include "filters/common/define_filter.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/cuda_filter.h"
+#include "filters/avfilter/define_filter.h"
+#include "filters/avfilter/options.h"
+#include "filters/bilateral/math/kernels.h"
 
-CF_DECLARE_PTX(bilateral)
+CF_DECLARE_PTX(bilateral_window)
 
 namespace cf::bilateral {
 namespace {
@@ -90,7 +90,7 @@ private:
         args_.space_scale = scale_for(options_.sigma_space);
         args_.range_scale = scale_for(options_.sigma_range * (1 << (format.depth - 8)));
         kernel_ = {};
-        CF_TRY(module_.load(bilateral_ptx()));
+        CF_TRY(module_.load(bilateral_window_ptx()));
         return module_.find(kernel_for(format, radius), kernel_);
     }
 

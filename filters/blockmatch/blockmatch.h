@@ -3,9 +3,9 @@
 
 #include <utility>
 
+#include "filters/avfilter/define_filter.h"
 #include "filters/blockmatch/matcher.h"
 #include "filters/blockmatch/side_data.h"
-#include "filters/common/define_filter.h"
 
 namespace cf::blockmatch {
 

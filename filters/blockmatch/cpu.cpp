@@ -23,9 +23,9 @@ public:
 
     template <class Pass>
     int each(int width, int height, const Pass& pass) const {
-        filter_.parallel(height, [&](Slice slice) {
+        filter_.parallel(height, [&](Stripe stripe) {
             const Pass own = pass; // which no store can reach, so it stays in registers
-            for (int y = slice.begin; y < slice.end; y++)
+            for (int y = stripe.begin; y < stripe.end; y++)
                 for (int x = 0; x < width; x++)
                     own(x, y);
         });

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cuda/blockmatch/peak.h"
+#include "filters/blockmatch/math/peak.h"
 #include "filters/blockmatch/windows.h"
 
 namespace cf::blockmatch {
@@ -22,7 +22,7 @@ int tile_side(int block) {
 }
 
 // The part of an image that a tile reads, in the image's coordinates.
-struct Patch {
+struct Region {
     uint32_t* samples;
     Moments* table;
     Rect rect;
@@ -34,7 +34,7 @@ struct Patch {
         return {{table, rect.width() + 1}, rect.top * (rect.width() + 1) + rect.left};
     }
 
-    void copy(const Samples& image, uint32_t outside) const {
+    void copy(const LumaPlane& image, uint32_t outside) const {
         std::fill_n(samples, rect.width() * rect.height(), outside);
         const Rect inside = rect.within(image.frame());
         for (int y = inside.top; y < inside.bottom && !inside.is_empty(); y++)
@@ -63,9 +63,9 @@ struct Scratch {
         const int tile = tile_side(block);
         const int window = window_side(radius, max_window);
         const int reach = tile + block + window;
-        for (Patch* patch : {&first, &second}) {
-            patch->samples = take<uint32_t>(area(reach, reach));
-            patch->table = take<Moments>(area(reach, reach));
+        for (Region* region : {&first, &second}) {
+            region->samples = take<uint32_t>(area(reach, reach));
+            region->table = take<Moments>(area(reach, reach));
         }
         columns = take<Overlap>(area(window * window, tile + block));
         blocks = take<uint64_t>(tile);
@@ -76,7 +76,7 @@ struct Scratch {
     }
 
     size_t bytes = 0;
-    Patch first, second;
+    Region first, second;
     void* columns;
     void* blocks;
     float* scores;
@@ -97,9 +97,9 @@ private:
 
 // `Sum` is uint32_t where is_narrow, Overlap where there are gaps, and otherwise uint64_t.
 template <class Sum>
-class TileWalk {
+class SlidingSearch {
 public:
-    TileWalk(const Search& search, const Scratch& scratch, const Rect& pixels, Shift centre)
+    SlidingSearch(const Search& search, const Scratch& scratch, const Rect& pixels, Shift centre)
         : search_(search), scratch_(scratch), pixels_(pixels),
           centre_(centre), corner_{centre.x + search.window.left, centre.y + search.window.top} {}
 
@@ -153,8 +153,8 @@ private:
         return scratch_.second_spreads + y * (pixels_.width() + search_.window.width());
     }
 
-    Spread spread_at(const Patch& patch, int x, int y) const {
-        return spread_of(patch.integral().over(block_at(x, y, search_.block)), block_pixels());
+    Spread spread_at(const Region& region, int x, int y) const {
+        return spread_of(region.integral().over(block_at(x, y, search_.block)), block_pixels());
     }
 
     void measure_second() const {
@@ -321,7 +321,7 @@ Rect wanted_pixels(const Field& field, const Rect& tile) {
     return pixels;
 }
 
-bool has_gaps(const Samples& image, const Rect& reach) {
+bool has_gaps(const LumaPlane& image, const Rect& reach) {
     const Rect rect = reach.within(image.frame());
     for (int y = rect.top; y < rect.bottom && !rect.is_empty(); y++)
         if (std::count(&image.at(rect.left, y), &image.at(rect.left, y) + rect.width(), no_data))
@@ -335,11 +335,11 @@ void search_window(const Search& search, Scratch& scratch, const Rect& pixels) {
     scratch.second.rect = search.second_reach(pixels, centre);
     if (search.may_have_gaps && (has_gaps(search.first, scratch.first.rect) ||
                                  has_gaps(search.second, scratch.second.rect)))
-        TileWalk<Overlap>(search, scratch, pixels, centre).walk();
+        SlidingSearch<Overlap>(search, scratch, pixels, centre).walk();
     else if (is_narrow(search.bits, search.block))
-        TileWalk<uint32_t>(search, scratch, pixels, centre).walk();
+        SlidingSearch<uint32_t>(search, scratch, pixels, centre).walk();
     else
-        TileWalk<uint64_t>(search, scratch, pixels, centre).walk();
+        SlidingSearch<uint64_t>(search, scratch, pixels, centre).walk();
 }
 
 } // namespace
@@ -355,8 +355,8 @@ void CpuSearch::run(const Search& search, int min_block) const {
     const int window = window_side(search.radius, max_window);
     // Tiles differ much in cost, so each thread takes the next that is left.
     std::atomic<int> next = 0;
-    filter_.parallel(tiles, [&](Slice slice) {
-        Scratch scratch(scratch_.of<uint8_t>(slice), search.block, search.radius);
+    filter_.parallel(tiles, [&](Stripe stripe) {
+        Scratch scratch(scratch_.of<uint8_t>(stripe), search.block, search.radius);
         for (int tile = next++; tile < tiles; tile = next++) {
             const Rect pixels = wanted_pixels(
                 search.field,

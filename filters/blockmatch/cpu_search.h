@@ -1,8 +1,8 @@
 // The search on the CPU. Its memory depends on the block alone, not on the image.
 #pragma once
 
-#include "cuda/blockmatch/search.h"
-#include "filters/common/cpu_filter.h"
+#include "filters/avfilter/cpu_filter.h"
+#include "filters/blockmatch/math/search.h"
 
 namespace cf::blockmatch {
 
@@ -16,7 +16,7 @@ public:
 
 private:
     const CpuFilter& filter_;
-    SliceScratch scratch_;
+    StripeScratch scratch_;
 };
 
 } // namespace cf::blockmatch

@@ -1,10 +1,10 @@
 // blockmatch_cuda: the launches.
-#include "cuda/blockmatch/tile.h"
+#include "filters/avfilter/cuda_filter.h"
 #include "filters/blockmatch/blockmatch.h"
+#include "filters/blockmatch/math/tile.h"
 #include "filters/blockmatch/windows.h"
-#include "filters/common/cuda_filter.h"
 
-CF_DECLARE_PTX(blockmatch)
+CF_DECLARE_PTX(blockmatch_passes)
 CF_DECLARE_PTX(blockmatch_search)
 
 namespace cf::blockmatch {
@@ -20,7 +20,7 @@ public:
     explicit CudaBackend(const CudaFilter& filter) : device_(filter.device()) {}
 
     int prepare(const Geometry& picture, const Settings& /*settings*/, size_t workspace_bytes) {
-        CF_TRY(module_.load(blockmatch_ptx()));
+        CF_TRY(module_.load(blockmatch_passes_ptx()));
 #define CF_FIND(name, Pass) CF_TRY(module_.find(#name, name##_));
         CF_BLOCKMATCH_PASSES(CF_FIND)
         CF_TRY(module_.find("blockmatch_sum_columns", sum_columns_));
@@ -33,7 +33,7 @@ public:
         CF_TRY(search_module_.find("blockmatch_search_wide_few", wide_few_));
         CF_TRY(search_module_.find("blockmatch_search_narrow_clipped", narrow_clipped_));
         CF_TRY(search_module_.find("blockmatch_search_clipped", clipped_));
-        CF_TRY(search_module_.find("blockmatch_search_gappy", gappy_));
+        CF_TRY(search_module_.find("blockmatch_search_nodata", nodata_));
         return tables_.reserve(max(2 * area(picture.width + 1, picture.height + 1),
                                    workspace_bytes / sizeof(Moments) + 1));
     }
@@ -80,8 +80,8 @@ private:
         return is_narrow(search.bits, search.block) ? Searcher{narrow_clipped_, partial_bytes_shape}
                                                     : Searcher{clipped_, partial_shape};
     }
-    Searcher gappy_searcher() const {
-        return {gappy_, partial_shape};
+    Searcher nodata_searcher() const {
+        return {nodata_, partial_shape};
     }
 
     // The tallest window whose scores fit in shared memory.
@@ -91,7 +91,7 @@ private:
             return lay_out_tile(width, height, search.block, searcher.shape).end <= max_tile_bytes;
         };
         while (!fits(whole_searcher(search, width * height)) || !fits(clipped_searcher(search)) ||
-               (search.may_have_gaps && !fits(gappy_searcher())))
+               (search.may_have_gaps && !fits(nodata_searcher())))
             height = window_side(search.radius, height - 2);
         return height;
     }
@@ -126,8 +126,8 @@ private:
         integrals.second.table = {integrals.first.table.row(height + 1), width + 1};
         const IntegrateArgs args{{search.first, search.second},
                                  {integrals.first.table, integrals.second.table}};
-        CF_TRY(device_.launch(sum_rows_, {ceil_div(height, rows_a_block), 2},
-                              {warp_size, rows_a_block}, args));
+        CF_TRY(device_.launch(sum_rows_, {ceil_div(height, rows_per_block), 2},
+                              {warp_size, rows_per_block}, args));
         return device_.launch(sum_columns_, {ceil_div(width + 1, warp_size), 2},
                               {warp_size, column_segments}, args);
     }
@@ -145,7 +145,7 @@ private:
         };
         CF_TRY(launch(whole_searcher(search, width * height), tall_bands(search)));
         CF_TRY(launch(clipped_searcher(search), cell_bands(search)));
-        return search.may_have_gaps ? launch(gappy_searcher(), cell_bands(search)) : 0;
+        return search.may_have_gaps ? launch(nodata_searcher(), cell_bands(search)) : 0;
     }
 
     const Device& device_;
@@ -155,7 +155,7 @@ private:
     CF_BLOCKMATCH_PASSES(CF_MEMBER)
     Kernel<IntegrateArgs> sum_columns_, sum_rows_;
     Kernel<TileArgs> narrow_, bytes_, wide_, bytes_few_, wide_few_, narrow_clipped_, clipped_,
-        gappy_;
+        nodata_;
     DeviceBuffer<Moments> tables_{device_};
 };
 

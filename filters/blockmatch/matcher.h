@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "cuda/blockmatch/passes.h"
+#include "filters/blockmatch/math/kernels.h"
 #include "filters/blockmatch/options.h"
 
 namespace cf::blockmatch {
@@ -67,7 +67,7 @@ public:
         CF_TRY(backend_.each(image.width, image.height,
                              ReadSamples{source, range, bits_, samples(slot, 0)}));
         for (int level = 1; level < settings_.levels; level++) {
-            const Samples coarse = samples(slot, level);
+            const LumaPlane coarse = samples(slot, level);
             CF_TRY(backend_.each(coarse.width, coarse.height,
                                  Halve{samples(slot, level - 1), coarse}));
         }
@@ -135,7 +135,7 @@ private:
             start += area(at_level(picture_.width, finer), at_level(picture_.height, finer));
         return start;
     }
-    Samples samples(int slot, int level) const {
+    LumaPlane samples(int slot, int level) const {
         return {pyramids_[slot].data() + level_start(level), at_level(picture_.width, level),
                 at_level(picture_.height, level)};
     }

@@ -1,9 +1,9 @@
 // The options of blockmatch and blockmatch_cuda, and the way from them to Settings.
 #pragma once
 
-#include "cuda/blockmatch/search.h"
-#include "filters/common/filter.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/filter.h"
+#include "filters/avfilter/options.h"
+#include "filters/blockmatch/math/search.h"
 
 namespace cf::blockmatch {
 

@@ -1,8 +1,8 @@
 // What blockmatch attaches to a frame.
 #pragma once
 
-#include "cuda/blockmatch/results.h"
-#include "filters/common/filter.h"
+#include "filters/avfilter/filter.h"
+#include "filters/blockmatch/math/results.h"
 
 namespace cf::blockmatch {
 

@@ -2,8 +2,8 @@
 // memory.
 #pragma once
 
-#include "cuda/blockmatch/search.h"
-#include "filters/common/ffmpeg.h"
+#include "filters/avfilter/ffmpeg.h"
+#include "filters/blockmatch/math/search.h"
 
 namespace cf::blockmatch {
 

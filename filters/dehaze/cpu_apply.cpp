@@ -1,5 +1,6 @@
-// The second full-size pass of mode=auto on the CPU: from the cells' ramps to each pixel's change.
-#include "filters/common/cpu_rows.h"
+// The second full-size pass of mode=auto on the CPU: from the cells' coefficients to each pixel's
+// change.
+#include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu_modes.h"
 #include "filters/dehaze/cpu_solve.h"
 
@@ -14,23 +15,23 @@ ptrdiff_t row_floats(const Grid& grid) {
     return align_up((grid.width + 2) * grid.scale() + 4 * group, 2 * group);
 }
 
-// The ramps of one row of cells, interpolated across to every pixel.
-struct WideRamps {
+// The coefficients of one row of cells, interpolated across to every pixel.
+struct WideCoeffs {
     float* slope;
     float* offset;
 
-    void expand(const Ramp* cells, const Grid& grid) const {
+    void expand(const GuidedCoeffs* cells, const Grid& grid) const {
         vectorised([*this, cells, grid] {
             const float start = grid.position(grid.block);
             for (int cell = -1; cell < grid.width; cell++) {
-                const Ramp left = cells[max(cell, 0)];
-                const Ramp right = cells[min(cell + 1, grid.width - 1)];
+                const GuidedCoeffs left = cells[max(cell, 0)];
+                const GuidedCoeffs right = cells[min(cell + 1, grid.width - 1)];
                 const int x = cell * grid.scale() + grid.block;
                 for (int done = 0; done < grid.scale(); done += group) {
 #pragma omp simd
                     for (int i = 0; i < group; i++) {
                         const float share =
-                            start + static_cast<float>(done + i) * grid.cells_a_pixel;
+                            start + static_cast<float>(done + i) * grid.cells_per_pixel;
                         slope[x + done + i] = lerp(left.slope, right.slope, share);
                         offset[x + done + i] = lerp(left.offset, right.offset, share);
                     }
@@ -40,33 +41,34 @@ struct WideRamps {
     }
 };
 
-// The ramps of one row of pixels.
-struct RampRow {
-    WideRamps above;
-    WideRamps below;
+// The coefficients of one row of pixels.
+struct CoeffRow {
+    WideCoeffs above;
+    WideCoeffs below;
     float share;
 
-    Ramp operator[](int x) const {
+    GuidedCoeffs operator[](int x) const {
         return {lerp(above.slope[x], below.slope[x], share),
                 lerp(above.offset[x], below.offset[x], share)};
     }
 };
 
 template <class Sample>
-void transmissions_from_luma(const Image& input, int y, Transmission transmission, RampRow ramps,
+void transmissions_from_luma(const Image& input, int y, Transmission transmission, CoeffRow coeffs,
                              float* row) {
     widely_vectorised([=, luma = CodeRow<Sample, 1>(input, 0, y), width = input.width] {
         CF_NO_OVERLAP
         for (int x = 0; x < width; x++)
-            row[x] = transmission.at(ramps[x], transmission.luma(static_cast<float>(luma[x])));
+            row[x] = transmission.at(coeffs[x], transmission.luma(static_cast<float>(luma[x])));
     });
 }
 
-// One slice's pass down the frame.
-class Pass {
+// One stripe's pass down the frame.
+class StripeWalk {
 public:
-    Pass(const Job& job, const Grid& grid, const Ramp* ramps, const Scene& scene, float* memory)
-        : job_(job), grid_(grid), ramps_(ramps), transmission_(job, scene), hdr_(job, scene),
+    StripeWalk(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, const Scene& scene,
+               float* memory)
+        : job_(job), grid_(grid), coeffs_(coeffs), transmission_(job, scene), hdr_(job, scene),
           memory_(memory), solver_(job, scene, job.is_hdr(), row(scratch_rows - 1)) {}
 
     void solve(int chroma_y) {
@@ -81,11 +83,11 @@ private:
     }
 
     // Rows of cells take turns in two places.
-    WideRamps wide_ramps(int cell_y) {
+    WideCoeffs wide_coeffs(int cell_y) {
         const int y = clamp(cell_y, 0, grid_.height - 1);
-        const WideRamps wide{row(y % 2), row(2 + y % 2)};
+        const WideCoeffs wide{row(y % 2), row(2 + y % 2)};
         if (expanded_[y % 2] != y)
-            wide.expand(ramps_ + ptrdiff_t{y} * grid_.width, grid_);
+            wide.expand(coeffs_ + ptrdiff_t{y} * grid_.width, grid_);
         expanded_[y % 2] = y;
         return wide;
     }
@@ -93,8 +95,8 @@ private:
     ValueRows values_of(int y) {
         const float position = grid_.position(y);
         const int above = static_cast<int>(position + 1) - 1;
-        const RampRow ramps{wide_ramps(above), wide_ramps(above + 1),
-                            position - static_cast<float>(above)};
+        const CoeffRow coeffs{wide_coeffs(above), wide_coeffs(above + 1),
+                              position - static_cast<float>(above)};
         const Image& input = job_.input;
         float* const first = row(4 + y % 2);
         if (job_.is_hdr()) {
@@ -104,7 +106,8 @@ private:
             vectorised([=, hdr = hdr_, colour = job_.colour, width = input.width] {
                 CF_NO_OVERLAP
                 for (int x = 0; x < width; x++) {
-                    const auto change = hdr.change(colour, ramps[x], first[x], second[x], third[x]);
+                    const auto change =
+                        hdr.change(colour, coeffs[x], first[x], second[x], third[x]);
                     first[x] = change[0];
                     second[x] = change[1];
                     third[x] = change[2];
@@ -120,19 +123,19 @@ private:
                 CF_NO_OVERLAP
                 for (int x = 0; x < width; x++)
                     first[x] =
-                        transmission.at(ramps[x], transmission.luma(first[x], green[x], blue[x]));
+                        transmission.at(coeffs[x], transmission.luma(first[x], green[x], blue[x]));
             });
         } else if (input.format.sample_bytes == 1) {
-            transmissions_from_luma<uint8_t>(input, y, transmission_, ramps, first);
+            transmissions_from_luma<uint8_t>(input, y, transmission_, coeffs, first);
         } else {
-            transmissions_from_luma<uint16_t>(input, y, transmission_, ramps, first);
+            transmissions_from_luma<uint16_t>(input, y, transmission_, coeffs, first);
         }
         return shared_by_all(first);
     }
 
     const Job& job_;
     const Grid& grid_;
-    const Ramp* ramps_;
+    const GuidedCoeffs* coeffs_;
     Transmission transmission_;
     HdrPixel hdr_;
     float* memory_;
@@ -146,10 +149,10 @@ size_t apply_scratch(const Grid& grid) {
     return sizeof(float) * scratch_rows * row_floats(grid);
 }
 
-void apply_ramps(const CpuFilter& filter, const Job& job, const Grid& grid,
-                 const SliceScratch& scratch, const Ramp* ramps, const Scene& scene) {
-    filter.in_slices(job.input.component_height(1), [&](Slice rows) {
-        Pass pass(job, grid, ramps, scene, scratch.of<float>(rows));
+void apply_coeffs(const CpuFilter& filter, const Job& job, const Grid& grid,
+                  const StripeScratch& scratch, const GuidedCoeffs* coeffs, const Scene& scene) {
+    filter.in_stripes(job.input.component_height(1), [&](Stripe rows) {
+        StripeWalk pass(job, grid, coeffs, scene, scratch.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++)
             pass.solve(y);
     });

@@ -1,7 +1,7 @@
 // The estimates of mode=auto on the CPU.
 #include <numeric>
 
-#include "filters/common/cpu_windows.h"
+#include "filters/cpu/windows.h"
 #include "filters/dehaze/cpu_modes.h"
 
 namespace cf::dehaze {
@@ -28,12 +28,12 @@ RefineSums refine_terms(const Line& line, int weight) {
 
 } // namespace
 
-int CpuAuto::prepare(const Geometry& picture, const Settings& /*settings*/) {
+int CpuAuto::prepare(const Geometry& picture, const Plan& /*plan*/) {
     grid_ = grid_for(picture.width, picture.height);
     CF_TRY(buffers_.reserve(grid_));
     CF_TRY(evidence_.reserve(grid_.cells()));
     CF_TRY(row_sums_.reserve(grid_.height));
-    CF_TRY(samples_.reserve(grid_.cells()));
+    CF_TRY(fit_cells_.reserve(grid_.cells()));
     CF_TRY(lines_.reserve(grid_.cells()));
     constexpr size_t windows = std::max(3 * sizeof(Extremes), sizeof(FitSums)) * grid_side;
     return scratch_.reserve(filter_.jobs(),
@@ -41,7 +41,7 @@ int CpuAuto::prepare(const Geometry& picture, const Settings& /*settings*/) {
 }
 
 Measures CpuAuto::measure(const Job& job) {
-    const BoxShape shape{grid_.width, grid_.height, job.settings.patch_radius};
+    const BoxShape shape{grid_.width, grid_.height, job.plan.patch_radius};
     const Plane<Mean> means = buffers_.means.plane(shape.width);
     const Plane<Extremes> extremes = buffers_.extremes.plane(shape.width);
     const Plane<Patch> patches = buffers_.patches.plane(shape.width);
@@ -58,7 +58,7 @@ Measures CpuAuto::measure(const Job& job) {
     constexpr int channels = sizeof(Extremes) / sizeof(float);
     const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()),
                                       shape.width * channels};
-    filter_.parallel(shape.height, [&](Slice rows) {
+    filter_.parallel(shape.height, [&](Stripe rows) {
         for (int y = rows.begin; y < rows.end; y++) {
             window_minima<channels>(shape, evidence, y, scratch_.of<float>(rows));
             const float* around = scratch_.of<float>(rows);
@@ -75,61 +75,62 @@ Measures CpuAuto::measure(const Job& job) {
     });
     const Measures own =
         measures_from(std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{}));
-    return record_and_steady(*buffers_.history.data(), job.moment, own, [&](int tile) {
-        return thumbnail_tile<cell_samples>(tile, shape.width, shape.height,
+    return record_and_steady(*buffers_.history.data(), job.cursor, own, [&](int zone) {
+        return thumbnail_zone<cell_samples>(zone, shape.width, shape.height,
                                             [&](int x, int y) { return means.row(y)[x].colour; });
     });
 }
 
-void CpuAuto::find_ramps(const Job& job, const Removal& removal) {
-    const Settings& settings = job.settings;
-    filter_.parallel(grid_.cells(), [&](Slice part) {
+void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
+    const Plan& plan = job.plan;
+    filter_.parallel(grid_.cells(), [&](Stripe part) {
         for (int i = part.begin; i < part.end; i++) {
             const Mean& mean = buffers_.means.data()[i];
             const Patch& patch = buffers_.patches.data()[i];
             const float amount = removal(job.colour, mean, patch);
-            if (settings.is_refined())
-                samples_.data()[i] = sample_of(job.colour.luma(mean.colour), amount, patch.trust);
+            if (plan.is_refined())
+                fit_cells_.data()[i] =
+                    fit_cell_of(job.colour.luma(mean.colour), amount, patch.trust);
             else
-                buffers_.ramps.data()[i] = unrefined_ramp(amount, patch, settings);
+                buffers_.coeffs.data()[i] = unrefined_coeffs(amount, patch, plan);
         }
     });
-    if (!settings.is_refined())
+    if (!plan.is_refined())
         return;
 
-    const BoxShape shape{grid_.width, grid_.height, settings.guided_radius};
-    const Plane<Sample> samples = samples_.plane(shape.width);
+    const BoxShape shape{grid_.width, grid_.height, plan.guided_radius};
+    const Plane<FitCell> fit_cells = fit_cells_.plane(shape.width);
     const Plane<Line> lines = lines_.plane(shape.width);
-    const Plane<Ramp> ramps = buffers_.ramps.plane(shape.width);
-    filter_.parallel(shape.height, [&](Slice rows) {
+    const Plane<GuidedCoeffs> coeffs = buffers_.coeffs.plane(shape.width);
+    filter_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<FitSums>(rows),
-            [=](int x, int y) { return fit_terms(samples.row(y)[x]); },
+            [=](int x, int y) { return fit_terms(fit_cells.row(y)[x]); },
             [=](int x, int y, const FitSums& sums) {
-                lines.row(y)[x] = fitted_line(sums, settings.eps);
+                lines.row(y)[x] = fitted_line(sums, plan.eps);
             });
     });
-    filter_.parallel(shape.height, [&](Slice rows) {
+    filter_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<RefineSums>(rows),
-            [=](int x, int y) { return refine_terms(lines.row(y)[x], samples.row(y)[x].weight); },
+            [=](int x, int y) { return refine_terms(lines.row(y)[x], fit_cells.row(y)[x].weight); },
             [=](int x, int y, const RefineSums& sums) {
-                ramps.row(y)[x] = scaled_ramp({signed_float(sums[0]), signed_float(sums[1])},
-                                              ramp_scale(sums[2], settings));
+                coeffs.row(y)[x] = scaled_coeffs({signed_float(sums[0]), signed_float(sums[1])},
+                                                 coeff_scale(sums[2], plan));
             });
     });
 }
 
 int CpuAuto::estimate(const Job& job) {
     shrink(filter_, job, grid_, scratch_, buffers_.cells());
-    const Removal removal(measure(job), job.colour, job.settings);
+    const Removal removal(measure(job), job.colour, job.plan);
     scene_ = removal.scene();
-    find_ramps(job, removal);
+    find_coeffs(job, removal);
     return 0;
 }
 
 int CpuAuto::apply(const Job& job) {
-    apply_ramps(filter_, job, grid_, scratch_, buffers_.ramps.data(), scene_);
+    apply_coeffs(filter_, job, grid_, scratch_, buffers_.coeffs.data(), scene_);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "filters/common/cpu_rows.h"
-#include "filters/common/cpu_windows.h"
+#include "filters/cpu/rows.h"
+#include "filters/cpu/windows.h"
 #include "filters/dehaze/cpu_modes.h"
 #include "filters/dehaze/cpu_solve.h"
 
@@ -9,7 +9,7 @@ namespace cf::dehaze {
 
 using namespace classic;
 
-int CpuClassic::prepare(const Geometry& picture, const Settings& settings) {
+int CpuClassic::prepare(const Geometry& picture, const Plan& plan) {
     const size_t pixels = size_t{1} * picture.width * picture.height;
     CF_TRY(values_.reserve(pixels));
     CF_TRY(map_.reserve(pixels));
@@ -19,14 +19,14 @@ int CpuClassic::prepare(const Geometry& picture, const Settings& settings) {
     CF_TRY(history_.reserve(1));
     CF_TRY(row_totals_.reserve(picture.height));
     return scratch_.reserve(filter_.jobs(),
-                            sizeof(Moments) * (picture.width + settings.patch_radius));
+                            sizeof(JointMoments) * (picture.width + plan.patch_radius));
 }
 
 // Calls take(y, minima) with each row's minima of value_of(colour) over the patch.
 template <class Value, class Take>
 void CpuClassic::patch_minima(const Job& job, const Value& value_of, const Take& take) {
-    const BoxShape shape{job.input.width, job.input.height, job.settings.patch_radius};
-    filter_.parallel(shape.height, [&](Slice rows) {
+    const BoxShape shape{job.input.width, job.input.height, job.plan.patch_radius};
+    filter_.parallel(shape.height, [&](Stripe rows) {
         const Colour colour = job.colour;
         for (int y = rows.begin; y < rows.end; y++) {
             float* const values = values_.plane(shape.width).row(y);
@@ -43,7 +43,7 @@ void CpuClassic::patch_minima(const Job& job, const Value& value_of, const Take&
             }
         }
     });
-    filter_.parallel(shape.height, [&](Slice rows) {
+    filter_.parallel(shape.height, [&](Stripe rows) {
         auto* const minima = scratch_.of<float>(rows);
         for (int y = rows.begin; y < rows.end; y++) {
             window_minima<1>(shape, {values_.data(), shape.width}, y, minima);
@@ -53,7 +53,7 @@ void CpuClassic::patch_minima(const Job& job, const Value& value_of, const Take&
 }
 
 int CpuClassic::estimate(const Job& job) {
-    const Settings& settings = job.settings;
+    const Plan& plan = job.plan;
     const int width = job.input.width;
     const Plane<float> map = map_.plane(width);
     const std::span totals(row_totals_.data(), job.input.height);
@@ -63,11 +63,11 @@ int CpuClassic::estimate(const Job& job) {
         [&](int y, const float* dark) {
             const float* const brightest = std::max_element(dark, dark + width);
             totals[y] = airlight_key(*brightest, static_cast<int>(brightest - dark), y);
-            if (settings.output == Output::dark)
+            if (plan.output == Output::dark)
                 std::copy_n(dark, width, map.row(y));
         });
     scene_.airlight = airlight_for(job, *std::max_element(totals.begin(), totals.end()),
-                                   *history_.data(), [&](int tile) { return tile_of(job, tile); });
+                                   *history_.data(), [&](int zone) { return zone_of(job, zone); });
 
     const Rgb scale = reciprocal(scene_.airlight);
     patch_minima(
@@ -77,44 +77,44 @@ int CpuClassic::estimate(const Job& job) {
             std::transform(veil, veil + width, fixed,
                            [](float value) { return fixed_veil(value); });
             totals[y] = std::accumulate(fixed, fixed + width, uint32_t{0});
-            if (settings.output == Output::coarse)
+            if (plan.output == Output::coarse)
                 std::transform(veil, veil + width, map.row(y),
-                               [&](float value) { return transmission_of(value, settings); });
+                               [&](float value) { return transmission_of(value, plan); });
         });
     scene_.haze = mean_veil(std::accumulate(totals.begin(), totals.end(), uint64_t{0}), job.input);
     return 0;
 }
 
 void CpuClassic::refine(const Job& job) {
-    const BoxShape shape{job.input.width, job.input.height, job.settings.guided_radius};
+    const BoxShape shape{job.input.width, job.input.height, job.plan.guided_radius};
     const Plane<uint32_t> guide = guide_.plane(shape.width);
     const Plane<uint16_t> veil = veil_.plane(shape.width);
     const Plane<Line> lines = lines_.plane(shape.width);
     const Plane<float> map = map_.plane(shape.width);
-    filter_.parallel(shape.height, [&](Slice rows) {
+    filter_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
-            shape, rows, scratch_.of<Moments>(rows),
+            shape, rows, scratch_.of<JointMoments>(rows),
             [=](int x, int y) { return moments_of(guide.row(y)[x], veil.row(y)[x]); },
-            [&](int x, int y, const Moments& sums) {
-                lines.row(y)[x] = fit_line(sums, shape.count(x, y), job.settings.eps);
+            [&](int x, int y, const JointMoments& sums) {
+                lines.row(y)[x] = fit_line(sums, shape.count(x, y), job.plan.eps);
             });
     });
-    filter_.parallel(shape.height, [&](Slice rows) {
+    filter_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<LineSums>(rows),
             [=](int x, int y) { return sums_of(lines.row(y)[x]); },
             [&](int x, int y, const LineSums& sums) {
                 map.row(y)[x] =
-                    refined_transmission(sums, shape.count(x, y), guide.row(y)[x], job.settings);
+                    refined_transmission(sums, shape.count(x, y), guide.row(y)[x], job.plan);
             });
     });
 }
 
 int CpuClassic::apply(const Job& job) {
-    if (job.settings.is_refined())
+    if (job.plan.is_refined())
         refine(job);
     const Plane<float> map = map_.plane(job.input.width);
-    filter_.in_slices(job.input.component_height(1), [&](Slice rows) {
+    filter_.in_stripes(job.input.component_height(1), [&](Stripe rows) {
         const RowSolver solver(job, scene_, false, scratch_.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++) {
             const RowPair pair = solver.rows_of(y);

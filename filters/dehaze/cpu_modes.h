@@ -1,26 +1,26 @@
 // The two modes of the CPU filter.
 #pragma once
 
-#include "cuda/dehaze/classic.h"
-#include "cuda/dehaze/recipe.h"
-#include "filters/common/cpu_filter.h"
+#include "filters/avfilter/cpu_filter.h"
 #include "filters/dehaze/grid_buffers.h"
+#include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
-// The two full-size passes of mode=auto, and the scratch bytes that each slice needs for them.
-void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const SliceScratch& scratch,
+// The two full-size passes of mode=auto, and the scratch bytes that each stripe needs for them.
+void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells);
 size_t shrink_scratch(const Grid& grid);
-void apply_ramps(const CpuFilter& filter, const Job& job, const Grid& grid,
-                 const SliceScratch& scratch, const Ramp* ramps, const Scene& scene);
+void apply_coeffs(const CpuFilter& filter, const Job& job, const Grid& grid,
+                  const StripeScratch& scratch, const GuidedCoeffs* coeffs, const Scene& scene);
 size_t apply_scratch(const Grid& grid);
 
 class CpuAuto {
 public:
     explicit CpuAuto(const CpuFilter& filter) : filter_(filter) {}
 
-    int prepare(const Geometry& picture, const Settings& settings);
+    int prepare(const Geometry& picture, const Plan& plan);
     int estimate(const Job& job);
     int apply(const Job& job);
     int read_scene(Scene& scene) const {
@@ -30,7 +30,7 @@ public:
 
 private:
     Measures measure(const Job& job);
-    void find_ramps(const Job& job, const Removal& removal);
+    void find_coeffs(const Job& job, const Removal& removal);
 
     const CpuFilter& filter_;
     Grid grid_{};
@@ -38,16 +38,16 @@ private:
     GridBuffers<HostBuffer> buffers_;
     HostBuffer<Extremes> evidence_;
     HostBuffer<Sums> row_sums_;
-    HostBuffer<Sample> samples_;
+    HostBuffer<FitCell> fit_cells_;
     HostBuffer<Line> lines_;
-    SliceScratch scratch_;
+    StripeScratch scratch_;
 };
 
 class CpuClassic {
 public:
     explicit CpuClassic(const CpuFilter& filter) : filter_(filter) {}
 
-    int prepare(const Geometry& picture, const Settings& settings);
+    int prepare(const Geometry& picture, const Plan& plan);
     int estimate(const Job& job);
     int apply(const Job& job);
     int read_scene(Scene& scene) const {
@@ -68,7 +68,7 @@ private:
     HostBuffer<Line> lines_;
     HostBuffer<uint64_t> row_totals_;
     HostBuffer<History> history_;
-    SliceScratch scratch_;
+    StripeScratch scratch_;
 };
 
 } // namespace cf::dehaze

@@ -1,7 +1,7 @@
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
 
-#include "filters/common/cpu_rows.h"
+#include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu_modes.h"
 
 namespace cf::dehaze {
@@ -148,10 +148,10 @@ size_t shrink_scratch(const Grid& grid) {
     return row_samples(grid) * (sizeof(uint32_t) + sizeof(uint16_t));
 }
 
-void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const SliceScratch& scratch,
+void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells) {
     const Image& input = job.input;
-    filter.in_slices(grid.height, [&](Slice rows) {
+    filter.in_stripes(grid.height, [&](Stripe rows) {
         for (int y = rows.begin; y < rows.end; y++) {
             BlockRow halves[2];
             for (int half = 0; half < 2; half++)

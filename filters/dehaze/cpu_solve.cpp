@@ -1,6 +1,6 @@
 #include "filters/dehaze/cpu_solve.h"
 
-#include "filters/common/cpu_rows.h"
+#include "filters/cpu/rows.h"
 
 namespace cf::dehaze {
 namespace {
@@ -50,10 +50,10 @@ void average_pairs(const float* upper, const float* lower, int width, float* mea
 RowSolver::RowSolver(const Job& job, const Scene& scene, bool adds, float* scratch)
     : job_(job), channels_{channel_of(job, scene, 0), channel_of(job, scene, 1),
                            channel_of(job, scene, 2)},
-      change_(job.settings.output != Output::image ? Change::paint
-              : adds                               ? Change::add
-              : job.settings.adds_haze             ? Change::add_haze
-                                                   : Change::remove_haze),
+      change_(job.plan.output != Output::image ? Change::paint
+              : adds                           ? Change::add
+              : job.plan.adds_haze             ? Change::add_haze
+                                               : Change::remove_haze),
       scratch_(scratch) {}
 
 RowPair RowSolver::rows_of(int chroma_y) const {

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "cuda/dehaze/solve.h"
-#include "filters/common/cpu_filter.h"
+#include "filters/avfilter/cpu_filter.h"
+#include "filters/dehaze/math/haze_model.h"
 
 namespace cf::dehaze {
 

@@ -1,10 +1,10 @@
 // dehaze_cuda: the memory and the launches of each mode.
-#include "cuda/dehaze/args.h"
-#include "filters/common/cuda_filter.h"
+#include "filters/avfilter/cuda_filter.h"
 #include "filters/dehaze/dehaze.h"
 #include "filters/dehaze/grid_buffers.h"
+#include "filters/dehaze/math/kernels.h"
 
-CF_DECLARE_PTX(dehaze)
+CF_DECLARE_PTX(dehaze_estimate)
 CF_DECLARE_PTX(dehaze_apply)
 CF_DECLARE_PTX(dehaze_apply_hdr)
 CF_DECLARE_PTX(dehaze_classic)
@@ -16,8 +16,8 @@ class CudaAuto {
 public:
     explicit CudaAuto(const CudaFilter& filter) : device_(filter.device()) {}
 
-    int prepare(const Geometry& picture, const Settings& /*settings*/) {
-        CF_TRY(module_.load(dehaze_ptx()));
+    int prepare(const Geometry& picture, const Plan& /*plan*/) {
+        CF_TRY(module_.load(dehaze_estimate_ptx()));
         CF_TRY(module_.find("dehaze_shrink", shrink_));
         CF_TRY(module_.find("dehaze_shrink_nv12", shrink_nv12_));
         CF_TRY(module_.find("dehaze_measure", measure_));
@@ -28,15 +28,15 @@ public:
 
         grid_ = grid_for(picture.width, picture.height);
         const int most_cells =
-            min(shrink_columns / grid_.scale() / cells_a_run * cells_a_run, max_block_cells);
+            min(shrink_columns / grid_.scale() / cells_per_run * cells_per_run, max_block_cells);
         block_cells_ =
-            align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_a_run);
-        const auto band = [&](int blocks_each) {
+            align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_per_run);
+        const auto band = [&](int blocks_per_sm) {
             return band_for(picture.width, picture.height, grid_,
-                            blocks_each * device_.multiprocessors());
+                            blocks_per_sm * device_.multiprocessors());
         };
-        sdr_band_ = band(sdr_blocks_each);
-        hdr_band_ = band(hdr_blocks_each);
+        sdr_band_ = band(sdr_blocks_per_sm);
+        hdr_band_ = band(hdr_blocks_per_sm);
         CF_TRY(buffers_.reserve(grid_));
         CF_TRY(row_sums_.reserve(area(grid_side, Sums::terms)));
         CF_TRY(scales_.reserve(grid_.cells()));
@@ -49,11 +49,11 @@ public:
                               {ceil_div(grid_.width, block_cells_), grid_.height}, {shrink_runs, 2},
                               {job.input, job.colour, grid_, block_cells_, buffers_.cells()}));
 
-        const EstimateArgs args{job.colour,       job.settings,
-                                job.moment,       grid_,
+        const EstimateArgs args{job.colour,       job.plan,
+                                job.cursor,       grid_,
                                 buffers_.cells(), buffers_.patches.data(),
                                 row_sums_.data(), buffers_.history.data(),
-                                earlier_.data(),  ramp_parts(),
+                                earlier_.data(),  coeff_parts(),
                                 scene_.data()};
         CF_TRY(device_.launch(measure_, {1, grid_.height + 1}, {measure_groups * grid_side}, args));
         return device_.launch(fit_, {1, grid_.height}, {grid_side, fit_groups}, args);
@@ -68,7 +68,8 @@ public:
         const Band& band = job.is_hdr() ? hdr_band_ : sdr_band_;
         return device_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
                               {warp_size, apply_warps},
-                              {job, grid_, band, ramp_parts(), scene_.data()}, band.shared_bytes());
+                              {job, grid_, band, coeff_parts(), scene_.data()},
+                              band.shared_bytes());
     }
 
     int read_scene(Scene& scene) const {
@@ -77,12 +78,12 @@ public:
 
 private:
     Kernel<ApplyArgs> apply_kernel(const Job& job) const {
-        const bool clears_picture = job.settings.output == Output::image && !job.settings.adds_haze;
+        const bool clears_picture = job.plan.output == Output::image && !job.plan.adds_haze;
         if (clears_picture && is_sdr_nv12(job.input.format, job.colour))
             return apply_nv12_;
         return job.is_hdr() ? apply_hdr_ : apply_;
     }
-    RampParts ramp_parts() const { return {buffers_.ramps.data(), scales_.data()}; }
+    CoeffParts coeff_parts() const { return {buffers_.coeffs.data(), scales_.data()}; }
 
     const Device& device_;
     Module module_{device_}, apply_module_{device_}, hdr_module_{device_};
@@ -104,7 +105,7 @@ class CudaClassic {
 public:
     explicit CudaClassic(const CudaFilter& filter) : device_(filter.device()) {}
 
-    int prepare(const Geometry& picture, const Settings& settings) {
+    int prepare(const Geometry& picture, const Plan& plan) {
         CF_TRY(module_.load(dehaze_classic_ptx()));
         CF_TRY(module_.find("classic_dark_rows", dark_rows_));
         CF_TRY(module_.find("classic_dark_columns", dark_columns_));
@@ -117,11 +118,10 @@ public:
         CF_TRY(module_.find("classic_refine", refine_));
         CF_TRY(module_.find("classic_apply", apply_));
 
-        rows_ = split_box(picture.width, picture.height, settings.patch_radius,
-                          classic::row_threads, run_pixels, 1);
-        box_ =
-            split_box(picture.width, picture.height, settings.guided_radius, classic::box_threads,
-                      classic::quad, classic::box_blocks_each * device_.multiprocessors());
+        rows_ = split_box(picture.width, picture.height, plan.patch_radius, classic::row_threads,
+                          run_pixels, 1);
+        box_ = split_box(picture.width, picture.height, plan.guided_radius, classic::box_threads,
+                         classic::quad, classic::box_blocks_per_sm * device_.multiprocessors());
         const size_t pixels = area(align_up(picture.width, run_pixels), picture.height);
         CF_TRY(veil_.reserve(pixels));
         CF_TRY(guide_.reserve(pixels));
@@ -139,15 +139,15 @@ public:
         CF_TRY(device_.fill(totals_.data(), 0, sizeof(Totals)));
         CF_TRY(device_.launch(dark_rows_, rows, {row_threads}, args));
         CF_TRY(device_.launch(dark_columns_, columns, {column_threads}, args));
-        CF_TRY(device_.launch(airlight_, {}, {thumbnail_tiles}, args));
+        CF_TRY(device_.launch(airlight_, {}, {thumbnail_zones}, args));
         CF_TRY(device_.launch(veil_rows_, rows, {row_threads}, args));
         CF_TRY(device_.launch(veil_columns_, columns, {column_threads}, args));
-        return job.settings.stats ? device_.launch(haze_, {}, {}, args) : 0;
+        return job.plan.stats ? device_.launch(haze_, {}, {}, args) : 0;
     }
 
     int apply(const Job& job) const {
         const classic::Args args = args_for(job);
-        if (job.settings.is_refined()) {
+        if (job.plan.is_refined()) {
             CF_TRY(device_.launch(args.box.radius <= max_narrow_radius ? fit_narrow_ : fit_,
                                   blocks_of(args.box), {classic::box_threads}, args));
             CF_TRY(device_.launch(refine_, blocks_of(args.box), {classic::box_threads}, args));
@@ -175,8 +175,8 @@ private:
                 veil_.plane(stride),
                 guide_.plane(stride),
                 lines_.plane(stride),
-                {job.settings.is_refined() ? reinterpret_cast<float*>(guide_.data())
-                                           : dark_rows.row(job.input.height),
+                {job.plan.is_refined() ? reinterpret_cast<float*>(guide_.data())
+                                       : dark_rows.row(job.input.height),
                  stride}};
     }
 

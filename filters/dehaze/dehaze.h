@@ -1,13 +1,13 @@
 // The frame flow of dehaze and dehaze_cuda.
 #pragma once
 
-#include "filters/common/define_filter.h"
+#include "filters/avfilter/define_filter.h"
 #include "filters/dehaze/options.h"
 
 namespace cf::dehaze {
 
 // `Auto` and `Classic` do the work of each mode. They are made from the filter, and have
-// prepare(picture, settings), estimate(job), apply(job) and read_scene(scene).
+// prepare(picture, plan), estimate(job), apply(job) and read_scene(scene).
 template <class Base, class Auto, class Classic>
 class Dehaze final : public Base {
 public:
@@ -23,7 +23,7 @@ private:
         return options_.mode == Mode::classic ? work(classic_) : work(auto_);
     }
 
-    int read_options() override { return read_settings(*this, options_, settings_); }
+    int read_options() override { return read_settings(*this, options_, plan_); }
 
     bool accepts(const Format& format) const override {
         return format.model != Model::gray && !format.is_float();
@@ -34,13 +34,13 @@ private:
     }
 
     int prepare(const Geometry& picture) override {
-        size_windows(options_, picture, settings_);
+        size_windows(options_, picture, plan_);
         // Any other command keeps the window, so that it causes no jump of its own.
         if (picture != steadied_picture_ || options_.mode != steadied_mode_)
             recorded_ = 0;
         steadied_picture_ = picture;
         steadied_mode_ = options_.mode;
-        return in_mode([&](auto& mode) { return mode.prepare(picture, settings_); });
+        return in_mode([&](auto& mode) { return mode.prepare(picture, plan_); });
     }
 
     int bypass(std::span<Picture> inputs) override {
@@ -48,10 +48,10 @@ private:
         return Base::bypass(inputs);
     }
 
-    Moment next_moment() {
+    HistoryCursor next_cursor() {
         slot_ = (slot_ + 1) % history_slots;
-        const Moment now{slot_, min(recorded_, settings_.temporal)};
-        recorded_ = settings_.temporal == 0 ? 0 : min(recorded_ + 1, max_temporal);
+        const HistoryCursor now{slot_, min(recorded_, plan_.temporal)};
+        recorded_ = plan_.temporal == 0 ? 0 : min(recorded_ + 1, max_temporal);
         return now;
     }
 
@@ -59,7 +59,7 @@ private:
         const Picture& input = inputs[0];
         Picture output;
         CF_TRY(this->new_output(input, output));
-        const Job job{input.image, output.image, input.colour(), settings_, next_moment()};
+        const Job job{input.image, output.image, input.colour(), plan_, next_cursor()};
         CF_TRY(in_mode([&](auto& mode) { return run(mode, job, *output.frame); }));
         return this->emit(input, std::move(output));
     }
@@ -67,13 +67,13 @@ private:
     template <class Worker>
     int run(Worker& mode, const Job& job, AVFrame& output) {
         CF_TRY(mode.estimate(job));
-        if (settings_.strength == 0 && settings_.output == Output::image) {
+        if (plan_.strength == 0 && plan_.output == Output::image) {
             CF_TRY(this->copy(job.input, job.output));
         } else {
             CF_TRY(mode.apply(job));
             CF_TRY(this->copy_alpha_plane(job.input, job.output));
         }
-        if (!settings_.stats)
+        if (!plan_.stats)
             return 0;
         Scene scene{};
         CF_TRY(mode.read_scene(scene));
@@ -86,7 +86,7 @@ private:
     }
 
     const Options& options_;
-    Settings settings_{};
+    Plan plan_{};
     Auto auto_;
     Classic classic_;
 

@@ -1,8 +1,8 @@
 // The memory that mode=auto keeps for its grid, on the host or on the device.
 #pragma once
 
-#include "cuda/dehaze/recipe.h"
-#include "filters/common/filter.h"
+#include "filters/avfilter/filter.h"
+#include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
@@ -11,7 +11,7 @@ struct GridBuffers {
     // `owner` is what a Buffer is made from.
     explicit GridBuffers(const auto&... owner)
         : means(owner...), extremes(owner...), trust(owner...), patches(owner...),
-          history(owner...), ramps(owner...) {}
+          history(owner...), coeffs(owner...) {}
 
     int reserve(const Grid& grid) {
         CF_TRY(means.reserve(grid.cells()));
@@ -19,7 +19,7 @@ struct GridBuffers {
         CF_TRY(trust.reserve(grid.cells()));
         CF_TRY(patches.reserve(grid.cells()));
         CF_TRY(history.reserve(1));
-        return ramps.reserve(grid.cells());
+        return coeffs.reserve(grid.cells());
     }
 
     CellPlanes cells() const { return {means.data(), extremes.data(), trust.data()}; }
@@ -29,7 +29,7 @@ struct GridBuffers {
     Buffer<float> trust;
     Buffer<Patch> patches;
     Buffer<History> history;
-    Buffer<Ramp> ramps;
+    Buffer<GuidedCoeffs> coeffs;
 };
 
 } // namespace cf::dehaze

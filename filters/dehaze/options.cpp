@@ -1,7 +1,7 @@
 #include "filters/dehaze/options.h"
 
-#include "cuda/dehaze/classic.h"
-#include "cuda/dehaze/grid.h"
+#include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/grid.h"
 
 namespace cf::dehaze {
 namespace {
@@ -12,9 +12,9 @@ constexpr AVOption automatic(const char* help, const char* unit) {
     return named_value("auto", help, by_mode, flags, unit);
 }
 
-int read_airlight(const Filter& filter, const char* text, Settings& settings) {
-    settings.has_airlight = av_strcasecmp(text, "auto") != 0;
-    if (!settings.has_airlight)
+int read_airlight(const Filter& filter, const char* text, Plan& plan) {
+    plan.has_airlight = av_strcasecmp(text, "auto") != 0;
+    if (!plan.has_airlight)
         return 0;
     uint8_t rgba[4];
     // A random colour would differ between runs, and between the chunks of one clip.
@@ -24,7 +24,7 @@ int read_airlight(const Filter& filter, const char* text, Settings& settings) {
                              "white, or a value such as 0xE3E4E9.\n",
                              text);
     for (int c = 0; c < 3; c++)
-        settings.airlight.value[c] = static_cast<float>(rgba[c]) / 255;
+        plan.airlight.value[c] = static_cast<float>(rgba[c]) / 255;
     return 0;
 }
 
@@ -96,33 +96,31 @@ constinit const AVOption option_table[] = {
     {},
 };
 
-int read_settings(const Filter& filter, const Options& options, Settings& settings) {
+int read_settings(const Filter& filter, const Options& options, Plan& plan) {
     CF_TRY(check_ranges(filter, options));
     const bool classic = options.mode == Mode::classic;
-    settings.output = options.output;
-    settings.strength = static_cast<float>(std::abs(options.strength));
-    settings.adds_haze = options.strength < 0;
-    settings.adapt = settings.adds_haze ? 0 : static_cast<float>(options.adapt);
-    settings.eps = static_cast<float>(chosen(options.eps, classic ? 1e-6 / (255 * 255) : 0.1));
-    settings.floor = static_cast<float>(chosen(options.floor, classic ? 0.1 : 0.2));
-    settings.temporal = chosen(options.temporal, classic ? 0 : 31);
-    settings.stats = options.stats != 0;
-    return read_airlight(filter, options.airlight ? options.airlight : "", settings);
+    plan.output = options.output;
+    plan.strength = static_cast<float>(std::abs(options.strength));
+    plan.adds_haze = options.strength < 0;
+    plan.adapt = plan.adds_haze ? 0 : static_cast<float>(options.adapt);
+    plan.eps = static_cast<float>(chosen(options.eps, classic ? 1e-6 / (255 * 255) : 0.1));
+    plan.floor = static_cast<float>(chosen(options.floor, classic ? 0.1 : 0.2));
+    plan.temporal = chosen(options.temporal, classic ? 0 : 31);
+    plan.stats = options.stats != 0;
+    return read_airlight(filter, options.airlight ? options.airlight : "", plan);
 }
 
-void size_windows(const Options& options, const Geometry& picture, Settings& settings) {
+void size_windows(const Options& options, const Geometry& picture, Plan& plan) {
     if (options.mode == Mode::classic) {
-        settings.patch_radius = chosen(options.patch, 15) / 2;
-        settings.guided_radius = chosen(options.radius, 15);
+        plan.patch_radius = chosen(options.patch, 15) / 2;
+        plan.guided_radius = chosen(options.radius, 15);
         return;
     }
     const Grid grid = grid_for(picture.width, picture.height);
     const int side = max(grid.width, grid.height);
     const auto in_cells = [&](int pixels) { return min(share_of(pixels, grid.scale()), side); };
-    settings.patch_radius =
-        options.patch == by_mode ? share_of(side, 32) : in_cells(options.patch / 2);
-    settings.guided_radius =
-        options.radius == by_mode ? share_of(side, 14) : in_cells(options.radius);
+    plan.patch_radius = options.patch == by_mode ? share_of(side, 32) : in_cells(options.patch / 2);
+    plan.guided_radius = options.radius == by_mode ? share_of(side, 14) : in_cells(options.radius);
 }
 
 } // namespace cf::dehaze

@@ -1,9 +1,9 @@
-// The options of dehaze and dehaze_cuda, and the way from them to Settings.
+// The options of dehaze and dehaze_cuda, and the way from them to Plan.
 #pragma once
 
-#include "cuda/dehaze/solve.h"
-#include "filters/common/filter.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/filter.h"
+#include "filters/avfilter/options.h"
+#include "filters/dehaze/math/haze_model.h"
 
 namespace cf::dehaze {
 
@@ -31,7 +31,7 @@ struct Options {
 extern const AVOption option_table[];
 
 // Checks the options, and fills in all but the windows.
-int read_settings(const Filter& filter, const Options& options, Settings& settings);
-void size_windows(const Options& options, const Geometry& picture, Settings& settings);
+int read_settings(const Filter& filter, const Options& options, Plan& plan);
+void size_windows(const Options& options, const Geometry& picture, Plan& plan);
 
 } // namespace cf::dehaze

@@ -1,9 +1,9 @@
 // gaussgrad: luma is kept as floats and filtered along z; then each row along y and along x.
 #include <utility>
 
-#include "filters/common/cpu_filter.h"
-#include "filters/common/cpu_gray.h"
-#include "filters/common/cpu_luma.h"
+#include "filters/avfilter/cpu_filter.h"
+#include "filters/cpu/gray.h"
+#include "filters/cpu/luma.h"
 #include "filters/gaussgrad/cpu_taps.h"
 #include "filters/gaussgrad/gaussgrad.h"
 
@@ -46,8 +46,8 @@ auto down(const Plane<float>& plane, int y, int height) {
     return [=](int k) { return plane.row(clamp(y + k, 0, height - 1)); };
 }
 
-auto through(const Window& window, int y) {
-    return [=](int k) { return window.slice(k).row(y); };
+auto through(const SliceRing& ring, int y) {
+    return [=](int k) { return ring.slice(k).row(y); };
 }
 
 void apply_mask(const Target& target, int y, const FieldRow& field) {
@@ -108,8 +108,8 @@ public:
     }
 
     int keep(const Image& image, const Plane<float>& plane) const {
-        filter_.parallel(image.height, [&](Slice slice) {
-            for (int y = slice.begin; y < slice.end; y++) {
+        filter_.parallel(image.height, [&](Stripe stripe) {
+            for (int y = stripe.begin; y < stripe.end; y++) {
                 read_luma_row(image, y, plane.row(y));
                 std::fill(plane.row(y) + image.width, plane.row(y + 1), 0.0f);
             }
@@ -124,10 +124,10 @@ public:
         if (axes_.is_volume())
             filter_depth(volume, image);
         const int log2_h = image.format.log2_chroma_h;
-        filter_.parallel(image.component_height(1), [&](Slice slice) {
-            const Rows rows(scratch_.of<float>(slice), volume.stride());
+        filter_.parallel(image.component_height(1), [&](Stripe stripe) {
+            const Rows rows(scratch_.of<float>(stripe), volume.stride());
             std::fill_n(rows.opaque, image.width, stored_opaque(image.format));
-            for (int chroma_y = slice.begin; chroma_y < slice.end; chroma_y++) {
+            for (int chroma_y = stripe.begin; chroma_y < stripe.end; chroma_y++) {
                 const int end = min((chroma_y + 1) << log2_h, image.height);
                 for (int y = chroma_y << log2_h; y < end; y++) {
                     const FieldRow field = field_row(target, y, rows);
@@ -145,9 +145,9 @@ public:
 
 private:
     void filter_depth(const Volume& volume, const Image& image) const {
-        filter_.parallel(image.height, [&](Slice slice) {
-            for (int y = slice.begin; y < slice.end; y++) {
-                const auto slices = through(volume.window(), y);
+        filter_.parallel(image.height, [&](Stripe stripe) {
+            for (int y = stripe.begin; y < stripe.end; y++) {
+                const auto slices = through(volume.ring(), y);
                 smooth_row(axes_.z, slices, volume.stride(), volume.work(0).row(y));
                 derive_row(axes_.z, slices, volume.stride(), volume.work(1).row(y));
             }
@@ -159,7 +159,7 @@ private:
         const int width = image.width;
         const int radius = axes_.x.radius;
         const auto column =
-            down(axes_.is_volume() ? volume.work(0) : volume.window().slice(0), y, image.height);
+            down(axes_.is_volume() ? volume.work(0) : volume.ring().slice(0), y, image.height);
         smooth_row(axes_.y, column, width, rows.line);
         derive_row(axes_.x, rows.across(width, radius), width, field.x);
         derive_row(axes_.y, column, width, rows.line);
@@ -177,14 +177,14 @@ private:
         const int width = target.image.width;
         std::fill_n(field.state, width, reliable);
         if (target.has_threshold) {
-            const Window window = volume.window();
+            const SliceRing ring = volume.ring();
             const auto mark = [&](const Axis& axis, const auto& row_at) {
                 mark_row(axis, row_at, width, target.threshold, field.state);
             };
-            std::copy_n(window.slice(0).row(y), width, rows.line);
+            std::copy_n(ring.slice(0).row(y), width, rows.line);
             mark(axes_.x, rows.across(width, axes_.x.radius));
-            mark(axes_.y, down(window.slice(0), y, window.height));
-            mark(axes_.z, through(window, y));
+            mark(axes_.y, down(ring.slice(0), y, ring.height));
+            mark(axes_.z, through(ring, y));
         }
         if (target.mask.is_given())
             apply_mask(target, y, field);
@@ -193,7 +193,7 @@ private:
     const CpuFilter& filter_;
     const Axes& axes_;
     HostBuffer<float> planes_;
-    SliceScratch scratch_;
+    StripeScratch scratch_;
 };
 
 } // namespace

@@ -1,11 +1,11 @@
 // gaussgrad_cuda: the memory and the launches. A 2D frame at small radii takes one, and no memory.
 #include <algorithm>
 
-#include "cuda/gaussgrad/args.h"
-#include "filters/common/cuda_filter.h"
+#include "filters/avfilter/cuda_filter.h"
 #include "filters/gaussgrad/gaussgrad.h"
+#include "filters/gaussgrad/math/kernels.h"
 
-CF_DECLARE_PTX(gaussgrad)
+CF_DECLARE_PTX(gaussgrad_tiles)
 CF_DECLARE_PTX(gaussgrad_passes)
 
 namespace cf::gaussgrad {
@@ -21,7 +21,7 @@ Taps<max_tile_radius> shortened(const Axis& axis) {
 }
 
 Extent blocks_over(const Image& image, int layers = 1) {
-    return tiles_over(image, block_columns, block_warps * patch_rows, layers);
+    return tiles_over(image, block_columns, block_warps * fragment_rows, layers);
 }
 
 class CudaWorker {
@@ -32,7 +32,7 @@ public:
     bool is_direct() const { return !axes_.is_volume() && fits_tiles(); }
 
     int prepare(Volume& volume) {
-        CF_TRY(tiles_.load(gaussgrad_ptx()));
+        CF_TRY(tiles_.load(gaussgrad_tiles_ptx()));
         CF_TRY(tiles_.find("gaussgrad_tile", tile_));
         CF_TRY(tiles_.find("gaussgrad_common_tile", common_tile_));
         CF_TRY(tiles_.find("gaussgrad_volume_tile", volume_tile_));
@@ -62,9 +62,9 @@ public:
         if (newest && !axes_.is_volume())
             CF_TRY(keep(*newest, volume.newest()));
         const Image& image = target.image;
-        const Window window = volume.window();
+        const SliceRing ring = volume.ring();
         Partials partials{volume.work(0), volume.work(1)};
-        Plane<float> smooth = window.slice(0);
+        Plane<float> smooth = ring.slice(0);
         Plane<float> derivative{};
         if (axes_.is_volume()) {
             partials.z = volume.work(2);
@@ -72,7 +72,7 @@ public:
             derivative = volume.work(4);
             CF_TRY(device_.launch(
                 depth_, blocks_over(image), block,
-                {newest ? *newest : Image{}, window, image.width, smooth, derivative, axes_.z}));
+                {newest ? *newest : Image{}, ring, image.width, smooth, derivative, axes_.z}));
             // A threshold needs the samples as they came, and the tiles would not hold those.
             if (fits_tiles() && !target.has_threshold)
                 return launch_tiles(volume_tile_, volume.as_image(smooth),
@@ -81,7 +81,7 @@ public:
         CF_TRY(device_.launch(columns_, blocks_over(image, axes_.is_volume() ? 2 : 1), block,
                               {smooth, derivative, image.width, image.height, partials, axes_.y}));
         return device_.launch(rows_, blocks_over(image), block,
-                              {partials, window, axes_.y.radius, axes_.z.radius, target, axes_.x});
+                              {partials, ring, axes_.y.radius, axes_.z.radius, target, axes_.x});
     }
 
 private:

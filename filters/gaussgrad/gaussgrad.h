@@ -1,7 +1,7 @@
 // The frame flow of gaussgrad and gaussgrad_cuda.
 #pragma once
 
-#include "filters/common/define_filter.h"
+#include "filters/avfilter/define_filter.h"
 #include "filters/gaussgrad/volume.h"
 
 namespace cf::gaussgrad {

@@ -1,8 +1,8 @@
 // The options of gaussgrad and gaussgrad_cuda, and the way from them to taps.
 #pragma once
 
-#include "filters/common/filter.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/filter.h"
+#include "filters/avfilter/options.h"
 #include "filters/gaussgrad/taps.h"
 
 namespace cf::gaussgrad {

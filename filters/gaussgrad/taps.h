@@ -1,7 +1,7 @@
 // The taps of the discrete Gaussian, g[k] = exp(-t) I_k(t), and of its derivative.
 #pragma once
 
-#include "cuda/gaussgrad/job.h"
+#include "filters/gaussgrad/math/job.h"
 
 namespace cf::gaussgrad {
 

@@ -40,8 +40,8 @@ public:
     Plane<float> work(int index) const { return plane(slots() + mask_slots_ + index); }
 
     // Around the next slice to go out.
-    Window window() const {
-        return {.ring = memory_,
+    SliceRing ring() const {
+        return {.memory = memory_,
                 .stride = stride(),
                 .height = height_,
                 .slots = slots(),

@@ -1,7 +1,7 @@
 // grayscale: each row goes to the output's sample values, and from those to its layout.
-#include "filters/common/cpu_filter.h"
-#include "filters/common/cpu_gray.h"
-#include "filters/common/cpu_luma.h"
+#include "filters/avfilter/cpu_filter.h"
+#include "filters/cpu/gray.h"
+#include "filters/cpu/luma.h"
 #include "filters/grayscale/grayscale.h"
 
 namespace cf::grayscale {
@@ -72,8 +72,8 @@ public:
 private:
     // The common case needs no second pass.
     void convert_to_plane(const Job& job) const {
-        filter_.parallel(job.input.height, [&](Slice slice) {
-            for (int y = slice.begin; y < slice.end; y++) {
+        filter_.parallel(job.input.height, [&](Stripe stripe) {
+            for (int y = stripe.begin; y < stripe.end; y++) {
                 with_luma_layout_of<uint8_t>(job.input.format, [&](auto layout) {
                     read_luma_row(LumaRow<decltype(layout)>(job.input, y, job.weights),
                                   job.input.width, job.output.row<uint8_t>(0, y));
@@ -84,11 +84,11 @@ private:
     }
 
     void convert_any(const Job& job) const {
-        filter_.parallel(job.input.height, [&](Slice slice) {
-            auto* gray = scratch_.of<uint32_t>(slice);
+        filter_.parallel(job.input.height, [&](Stripe stripe) {
+            auto* gray = scratch_.of<uint32_t>(stripe);
             uint32_t* alpha = gray + job.input.width;
             std::fill_n(alpha, job.input.width, stored_opaque(job.output.format));
-            for (int y = slice.begin; y < slice.end; y++) {
+            for (int y = stripe.begin; y < stripe.end; y++) {
                 read_gray(job, y, gray);
                 if (job.keeps_alpha)
                     read_alpha(job, y, alpha);
@@ -98,7 +98,7 @@ private:
     }
 
     const CpuFilter& filter_;
-    SliceScratch scratch_;
+    StripeScratch scratch_;
 };
 
 } // namespace

@@ -1,8 +1,8 @@
 // grayscale_cuda: one launch a frame.
-#include "filters/common/cuda_filter.h"
+#include "filters/avfilter/cuda_filter.h"
 #include "filters/grayscale/grayscale.h"
 
-CF_DECLARE_PTX(grayscale)
+CF_DECLARE_PTX(grayscale_convert)
 
 namespace cf::grayscale {
 namespace {
@@ -12,7 +12,7 @@ public:
     explicit CudaWorker(const CudaFilter& filter) : device_(filter.device()) {}
 
     int prepare(const Geometry& /*picture*/) {
-        CF_TRY(module_.load(grayscale_ptx()));
+        CF_TRY(module_.load(grayscale_convert_ptx()));
         CF_TRY(module_.find("grayscale_plain", plain_));
         return module_.find("grayscale_any", any_);
     }

@@ -1,7 +1,7 @@
 // The frame flow of grayscale and grayscale_cuda.
 #pragma once
 
-#include "filters/common/define_filter.h"
+#include "filters/avfilter/define_filter.h"
 #include "filters/grayscale/options.h"
 
 namespace cf::grayscale {

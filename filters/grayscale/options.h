@@ -1,9 +1,9 @@
 // The options of grayscale and grayscale_cuda, and the way from them to a Job.
 #pragma once
 
-#include "cuda/grayscale/job.h"
-#include "filters/common/filter.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/filter.h"
+#include "filters/avfilter/options.h"
+#include "filters/grayscale/math/job.h"
 
 namespace cf::grayscale {
 

@@ -1,9 +1,9 @@
 // guided_cuda: its memory, and the launches for each component.
-#include "filters/common/cuda_filter.h"
-#include "filters/common/define_filter.h"
+#include "filters/avfilter/cuda_filter.h"
+#include "filters/avfilter/define_filter.h"
 #include "filters/guided/options.h"
 
-CF_DECLARE_PTX(guided)
+CF_DECLARE_PTX(guided_passes)
 
 namespace cf::guided {
 namespace {
@@ -59,7 +59,7 @@ private:
     }
 
     int prepare(const Geometry& picture) override {
-        CF_TRY(module_.load(guided_ptx()));
+        CF_TRY(module_.load(guided_passes_ptx()));
         CF_TRY(module_.find("guided_gather", gather_));
         CF_TRY(module_.find("guided_fit_self8", fit_self_[0]));
         CF_TRY(module_.find("guided_fit_self16", fit_self_[1]));
@@ -128,7 +128,7 @@ private:
         const bool self = has_self_lines(output.format);
         const int stride = align_up(input.width, quad);
         const int blocks =
-            (self ? self_blocks_each : pair_blocks_each) * device().multiprocessors();
+            (self ? self_blocks_per_sm : pair_blocks_per_sm) * device().multiprocessors();
         const double peak = input.format.max_code() / (input.format.max_code() + 1.0);
         const Args args{input,
                         sources[inputs.size() - 1],

@@ -1,8 +1,8 @@
 // The options of guided_cuda, which are those of FFmpeg's guided.
 #pragma once
 
-#include "cuda/guided/args.h"
-#include "filters/common/options.h"
+#include "filters/avfilter/options.h"
+#include "filters/guided/math/kernels.h"
 
 namespace cf::guided {
 

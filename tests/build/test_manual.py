@@ -11,7 +11,7 @@ FILTERS = [
     pytest.param(folder.name + suffix, marks=[pytest.mark.cuda] if suffix else [])
     for folder in sorted((CHECKOUT / "filters").iterdir())
     for suffix, sources in (("", "cpu*.cpp"), ("_cuda", "cuda*.cpp"))
-    if folder.name != "common" and any(folder.glob(sources))
+    if (folder / "math").is_dir() and any(folder.glob(sources))
 ]
 
 

@@ -23,7 +23,7 @@ def test_each_quoted_message_is_in_the_program(build_dir):
 
 
 def test_each_message_of_the_shared_layer_is_quoted():
-    source = "".join(path.read_text() for path in CHECKOUT.glob("filters/common/*.cpp"))
+    source = "".join(path.read_text() for path in CHECKOUT.glob("filters/[ag][vp]*/*.cpp"))
     calls = re.findall(rf'(?:return refuse|av_log)\([^"]*((?:{LITERAL}\s*)+)', source)
     messages = ["".join(re.findall(LITERAL, literals)) for literals, _ in calls]
     assert messages

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from harness import CHECKOUT
 
-SOURCES = sorted((CHECKOUT / "cuda").glob("*.cu"))
+SOURCES = sorted((CHECKOUT / "cuda").glob("*/*.cu"))
 
 pytestmark = pytest.mark.cuda
 
@@ -32,7 +32,7 @@ def ptx_of(ffmpeg, source):
     objects = ffmpeg.build_dir / "ffmpeg-build"
     if ffmpeg.on_gpu and not objects.exists():
         pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
-    ptx = objects / f"libavfilter/clearframe/cuda/cf_{source.stem}.ptx"
+    ptx = objects / "libavfilter/clearframe/cuda/{0}/cf_{0}_{1}.ptx".format(source.parent.name, source.stem)
     assert ".entry" in ptx.read_text()
     return ptx
 

@@ -16,7 +16,7 @@ driver_core = static_library('driver_core',
 
 # Naming filters/Makefile makes Meson list the kernels again when a family is added to it.
 kernel_names = run_command(python, '-c',
-  'import sys, pathlib; print(*sorted(p.stem for p in pathlib.Path(sys.argv[1]).glob("*.cu")))',
+  'import sys, pathlib; print(*sorted(p.parent.name + "/" + p.stem for p in pathlib.Path(sys.argv[1]).glob("*/*.cu")))',
   meson.project_source_root() / 'cuda', files('../../filters/Makefile'),
   check: true,
 ).stdout().split()
@@ -24,7 +24,7 @@ host_kernels = []
 foreach name : kernel_names
   host_kernels += configure_file(
     input: 'kernels.cpp.in',
-    output: name + '.cu.cpp',
+    output: name.underscorify() + '.cu.cpp',
     configuration: {'SOURCE': 'cuda' / name + '.cu'},
   )
 endforeach

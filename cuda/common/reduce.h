@@ -1,0 +1,45 @@
+// Reductions over a warp or a block, in a fixed order so that every run gives the same bits.
+#pragma once
+
+#include "filters/core/intrinsics.h"
+
+namespace cf {
+
+// Over each run of `Lanes` lanes, which all get the result. `combine` must be commutative.
+template <int Lanes = warp_size, class T, class Combine>
+CF_DEVICE T reduce_warp(T value, const Combine& combine) {
+    CF_UNROLL
+    for (int distance = Lanes / 2; distance > 0; distance /= 2)
+        value = combine(value, shuffle(value, lane() ^ distance));
+    return value;
+}
+
+// Every thread of a one-dimensional block of whole warps gets the result. Each use in a kernel
+// needs a `combine` of its own type, such as a lambda, which gives it its own shared memory.
+template <class T, class Combine>
+CF_DEVICE T reduce_block(T value, const Combine& combine) {
+    CF_SHARED T of_warp[warp_size];
+    value = reduce_warp(value, combine);
+    if (lane() == 0)
+        of_warp[thread_x() / warp_size] = value;
+    sync_block();
+    value = of_warp[0];
+    CF_UNROLL_OPEN(4)
+    for (int warp = 1; warp < block_width() / warp_size; warp++)
+        value = combine(value, of_warp[warp]);
+    return value;
+}
+
+// The sum over this lane and the lanes before it.
+template <class T>
+CF_DEVICE T scan_warp(T value) {
+    CF_UNROLL
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+        const T earlier = shuffle(value, lane() - distance);
+        if (lane() >= distance)
+            value = value + earlier;
+    }
+    return value;
+}
+
+} // namespace cf

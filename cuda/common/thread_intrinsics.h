@@ -1,0 +1,218 @@
+// The part of intrinsics.h that only kernels have: barriers, shuffles, atomics and wide accesses.
+#pragma once
+
+#include "filters/core/intrinsics.h"
+
+namespace cf {
+
+template <int N>
+struct Words {
+    uint32_t word[N];
+};
+
+#if CF_GPU
+
+#ifdef __NVCC__
+CF_DEVICE void sync_block() {
+    __syncthreads();
+}
+CF_DEVICE void sync_warp() {
+    __syncwarp();
+}
+CF_DEVICE uint32_t shuffle_bits(uint32_t value, int lane) {
+    return __shfl_sync(~0U, value, lane);
+}
+#else
+CF_DEVICE void sync_block() {
+    __syncthreads();
+}
+CF_DEVICE void sync_warp() {
+    __nvvm_bar_warp_sync(~0U);
+}
+CF_DEVICE uint32_t shuffle_bits(uint32_t value, int lane) {
+    return __nvvm_shfl_sync_idx_i32(~0U, static_cast<int>(value), lane, warp_size - 1);
+}
+#endif
+
+extern CF_SHARED __attribute__((aligned(16))) unsigned char dynamic_shared_bytes[];
+CF_DEVICE void* dynamic_shared() {
+    return dynamic_shared_bytes;
+}
+
+// Byte i of the result is the byte of (high, low) that nibble i of `selector` names.
+CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+    asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selector));
+    return low;
+}
+
+// The four bytes, each times one 16-bit half of (high, low), summed.
+CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t high) {
+    uint32_t sum = 0;
+    asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(low), "r"(bytes));
+    asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(high), "r"(bytes));
+    return sum;
+}
+
+// Adds each signed half of `halves` times one of the two low, unsigned bytes of `bytes`.
+CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+    return sum;
+}
+
+// The index of the highest bit that is set. There must be one.
+CF_DEVICE int highest_bit(uint32_t bits) {
+    asm("bfind.u32 %0, %0;" : "+r"(bits));
+    return static_cast<int>(bits);
+}
+
+// 1 or 0.
+CF_DEVICE float is_at_least(float value, float bound) {
+    asm("set.ge.f32.f32 %0, %0, %1;" : "+f"(value) : "f"(bound));
+    return value;
+}
+
+// Brings the line into the L2 cache.
+CF_DEVICE void prefetch(const void* global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(global), "l"(value) : "memory");
+}
+CF_DEVICE void atomic_max(uint64_t* global, uint64_t value) {
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(global), "l"(value) : "memory");
+}
+
+template <int N>
+CF_DEVICE void load_vector(const void* global, uint32_t* to) {
+    if constexpr (N == 4)
+        asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+            : "l"(global));
+    else if constexpr (N == 2)
+        asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "l"(global));
+    else
+        asm("ld.global.nc.u32 %0, [%1];" : "=r"(to[0]) : "l"(global));
+}
+
+template <int N>
+CF_DEVICE void store_vector(void* global, const uint32_t* from) {
+    if constexpr (N == 4)
+        asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(from[0]),
+                     "r"(from[1]), "r"(from[2]), "r"(from[3]));
+    else if constexpr (N == 2)
+        asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(global), "r"(from[0]), "r"(from[1]));
+    else
+        asm volatile("st.global.u32 [%0], %1;" ::"l"(global), "r"(from[0]));
+}
+
+#else
+
+CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+    const uint64_t bytes = uint64_t{high} << 32 | low;
+    uint32_t result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= static_cast<uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+    return result;
+}
+
+CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t high) {
+    return (bytes & 0xFF) * (low & 0xFFFF) + (bytes >> 8 & 0xFF) * (low >> 16) +
+           (bytes >> 16 & 0xFF) * (high & 0xFFFF) + (bytes >> 24) * (high >> 16);
+}
+
+CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
+    return sum + static_cast<int16_t>(halves) * (bytes & 0xFF) +
+           static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
+}
+
+CF_DEVICE int highest_bit(uint32_t bits) {
+    return 31 - __builtin_clz(bits);
+}
+
+CF_DEVICE float is_at_least(float value, float bound) {
+    return value >= bound ? 1 : 0;
+}
+
+CF_DEVICE void prefetch(const void* /*global*/) {}
+
+CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {
+    *global += value;
+}
+CF_DEVICE void atomic_max(uint64_t* global, uint64_t value) {
+    *global = max(*global, value);
+}
+
+template <int N>
+CF_DEVICE void load_vector(const void* global, uint32_t* to) {
+    require_aligned(global, sizeof(Words<N>));
+    __builtin_memcpy(to, global, sizeof(Words<N>));
+}
+
+template <int N>
+CF_DEVICE void store_vector(void* global, const uint32_t* from) {
+    require_aligned(global, sizeof(Words<N>));
+    __builtin_memcpy(global, from, sizeof(Words<N>));
+}
+
+#endif
+
+CF_DEVICE int thread_x() {
+    return static_cast<int>(threadIdx.x);
+}
+CF_DEVICE int thread_y() {
+    return static_cast<int>(threadIdx.y);
+}
+CF_DEVICE int block_x() {
+    return static_cast<int>(blockIdx.x);
+}
+CF_DEVICE int block_y() {
+    return static_cast<int>(blockIdx.y);
+}
+CF_DEVICE int block_z() {
+    return static_cast<int>(blockIdx.z);
+}
+CF_DEVICE int block_width() {
+    return static_cast<int>(blockDim.x);
+}
+// For blocks whose width is a multiple of the warp size.
+CF_DEVICE int lane() {
+    return thread_x() & (warp_size - 1);
+}
+
+template <class T>
+constexpr int words_in = sizeof(T) / sizeof(uint32_t);
+// The most words, up to four, that divide a T evenly. A T must be aligned to that many.
+template <class T>
+constexpr int vector_of = words_in<T> % 4 == 0 ? 4 : 2 - words_in<T> % 2;
+
+// Reads a T from global memory in the widest accesses. The launch must not write to it.
+template <class T>
+CF_DEVICE T load(const void* global) {
+    Words<words_in<T>> words;
+    CF_UNROLL
+    for (int i = 0; i < words_in<T>; i += vector_of<T>)
+        load_vector<vector_of<T>>(static_cast<const uint32_t*>(global) + i, words.word + i);
+    return bit_cast<T>(words);
+}
+
+// Writes a T to global memory in the widest accesses. The launch must not read it back.
+template <class T>
+CF_DEVICE void store(void* global, const T& value) {
+    const auto words = bit_cast<Words<words_in<T>>>(value);
+    CF_UNROLL
+    for (int i = 0; i < words_in<T>; i += vector_of<T>)
+        store_vector<vector_of<T>>(static_cast<uint32_t*>(global) + i, words.word + i);
+}
+
+// The value that another lane holds. The whole warp must call it.
+template <class T>
+CF_DEVICE T shuffle(const T& value, int source_lane) {
+    auto words = bit_cast<Words<words_in<T>>>(value);
+    CF_UNROLL
+    for (uint32_t& word : words.word)
+        word = shuffle_bits(word, source_lane & (warp_size - 1));
+    return bit_cast<T>(words);
+}
+
+} // namespace cf

@@ -1,0 +1,34 @@
+// The full-size pass of mode=auto for PQ and HLG. It takes longer to compile than all the rest of
+// the mode, so it is a module of its own, which SDR streams never load.
+#include "cuda/dehaze/warp_coeffs.h"
+
+namespace cf::dehaze {
+namespace {
+
+template <class L>
+CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpCoeffs& coeffs,
+                         RunPair<L>& runs) {
+    const HdrPixel pixel(job, scene);
+    Vector<float, 3> values[2][run_pixels];
+    coeffs.for_each([&](int row, int i, const GuidedCoeffs& own) {
+        const auto code = [&](int c) { return runs.at(job.input.format, c, row, i); };
+        values[row][i] = pixel.change(job.colour, own, code(0), code(1), code(2));
+    });
+    const bool is_map = job.plan.output != Output::image;
+    runs.change(
+        job, scene, [&](int c, int row, int i) { return values[row][i][c]; },
+        [&](const Channel& to, float code, float value) {
+            return is_map ? to.paint(code, value) : to.add(code, value);
+        });
+    runs.write(job.output);
+}
+
+} // namespace
+
+CF_KERNEL_MIN_BLOCKS(dehaze_apply_hdr, apply_threads, hdr_blocks_per_sm, ApplyArgs) {
+    for_each_run_pair(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
+        solve_hdr(args.job, scene, coeffs, runs);
+    });
+}
+
+} // namespace cf::dehaze

@@ -1,0 +1,174 @@
+#include "filters/avfilter/describe.h"
+
+namespace cf {
+namespace {
+
+bool components_are_uniform(const AVPixFmtDescriptor& descriptor, const Format& format) {
+    for (int c = 0; c < descriptor.nb_components; c++) {
+        const AVComponentDescriptor& component = descriptor.comp[c];
+        if (component.depth != format.depth || component.shift != format.shift ||
+            component.step != format.step(c) * format.sample_bytes)
+            return false;
+    }
+    return descriptor.nb_components != 2;
+}
+
+bool has_known_layout(const Format& format) {
+    if (format.log2_chroma_w > 1 || format.log2_chroma_h > format.log2_chroma_w)
+        return false;
+    switch (format.packing) {
+    case Packing::packed:
+        return format.model == Model::rgb && format.sample_bytes != 2;
+    case Packing::semiplanar:
+        return format.log2_chroma_w == 1 && format.position[1] == 0;
+    default:
+        return format.model != Model::yuv || !format.is_float();
+    }
+}
+
+void set_yuv_matrices(Colour& colour, float luma_range, float chroma_range) {
+    const auto [red, green, blue] = colour.weight;
+    const float u_to_blue = 2 * (1 - blue) / chroma_range;
+    const float v_to_red = 2 * (1 - red) / chroma_range;
+    const float chroma_to_rgb[3][2] = {
+        {0, v_to_red}, {-u_to_blue * blue / green, -v_to_red * red / green}, {u_to_blue, 0}};
+    for (int c = 0; c < 3; c++) {
+        colour.to_rgb[c][0] = 1 / luma_range;
+        colour.to_rgb[c][1] = chroma_to_rgb[c][0];
+        colour.to_rgb[c][2] = chroma_to_rgb[c][1];
+        colour.from_rgb[0][c] = colour.weight[c] * luma_range;
+        colour.from_rgb[1][c] = ((c == 2 ? 1.0f : 0.0f) - colour.weight[c]) / u_to_blue;
+        colour.from_rgb[2][c] = ((c == 0 ? 1.0f : 0.0f) - colour.weight[c]) / v_to_red;
+    }
+}
+
+} // namespace
+
+std::optional<Format> describe_format(AVPixelFormat pixel_format) {
+    const AVPixFmtDescriptor* descriptor = av_pix_fmt_desc_get(pixel_format);
+    constexpr uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                                 AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
+                                 AV_PIX_FMT_FLAG_XYZ | AV_PIX_FMT_FLAG_BE;
+    if (!descriptor || (descriptor->flags & foreign))
+        return std::nullopt;
+    const AVComponentDescriptor* components = descriptor->comp;
+    const int depth = components[0].depth;
+    if (descriptor->flags & AV_PIX_FMT_FLAG_FLOAT ? depth != 32 : depth < 8 || depth > 16)
+        return std::nullopt;
+
+    Format format{};
+    format.sample_bytes = ceil_div(depth, 8);
+    format.depth = depth;
+    format.shift = components[0].shift;
+    format.log2_chroma_w = descriptor->log2_chroma_w;
+    format.log2_chroma_h = descriptor->log2_chroma_h;
+    format.has_alpha = descriptor->flags & AV_PIX_FMT_FLAG_ALPHA;
+    format.pixel_samples = 1;
+    if (descriptor->nb_components >= 3) {
+        format.model = descriptor->flags & AV_PIX_FMT_FLAG_RGB ? Model::rgb : Model::yuv;
+        if (components[0].plane == components[1].plane) {
+            format.packing = Packing::packed;
+            format.pixel_samples = components[0].step / format.sample_bytes;
+        } else if (components[1].plane == components[2].plane) {
+            format.packing = Packing::semiplanar;
+        }
+    }
+    for (int c = 0; c < descriptor->nb_components; c++)
+        format.position[c] = components[c].offset / format.sample_bytes;
+    if (format.pixel_samples == 4 && !format.has_alpha) // the padding takes the place that is left
+        format.position[3] = 6 - format.position[0] - format.position[1] - format.position[2];
+
+    if (!components_are_uniform(*descriptor, format) || !has_known_layout(format))
+        return std::nullopt;
+    return format;
+}
+
+Colour describe_colour(const Format& format, AVColorSpace matrix, AVColorRange range,
+                       AVColorTransferCharacteristic transfer) {
+    Colour colour{};
+    colour.transfer = transfer == AVCOL_TRC_SMPTE2084      ? Transfer::pq
+                      : transfer == AVCOL_TRC_ARIB_STD_B67 ? Transfer::hlg
+                                                           : Transfer::sdr;
+
+    const AVLumaCoefficients* weights = av_csp_luma_coeffs_from_avcsp(matrix);
+    if (!weights || format.model == Model::rgb || matrix == AVCOL_SPC_RGB)
+        weights = av_csp_luma_coeffs_from_avcsp(AVCOL_SPC_SMPTE170M);
+    colour.weight[0] = static_cast<float>(av_q2d(weights->cr));
+    colour.weight[1] = static_cast<float>(av_q2d(weights->cg));
+    colour.weight[2] = static_cast<float>(av_q2d(weights->cb));
+
+    const bool limited =
+        format.model == Model::yuv
+            ? range != AVCOL_RANGE_JPEG
+            : format.model == Model::gray && !format.is_float() && range == AVCOL_RANGE_MPEG;
+    const float peak = format.peak();
+    const float step8 = (peak + 1) / 256;
+    for (int c = 0; c < 3; c++) {
+        colour.lowest[c] = limited ? 16 * step8 : 0;
+        colour.highest[c] = limited ? (format.is_chroma(c) ? 240.0f : 235.0f) * step8 : peak;
+        colour.zero[c] = format.is_chroma(c) ? 128 * step8 : colour.lowest[c];
+    }
+
+    const float luma_range = colour.highest[0] - colour.lowest[0];
+    if (format.model == Model::yuv) {
+        set_yuv_matrices(colour, luma_range, colour.highest[1] - colour.lowest[1]);
+        return colour;
+    }
+    const bool gray = format.model == Model::gray;
+    for (int c = 0; c < 3; c++) {
+        colour.to_rgb[c][gray ? 0 : c] = 1 / luma_range;
+        colour.from_rgb[gray ? 0 : c][c] = gray ? colour.weight[c] * luma_range : luma_range;
+    }
+    return colour;
+}
+
+AVPixelFormat sample_format(const AVFrame& frame) {
+    if (frame.hw_frames_ctx)
+        return reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format;
+    return static_cast<AVPixelFormat>(frame.format);
+}
+
+Image describe_frame(const AVFrame& frame) {
+    const AVPixFmtDescriptor* descriptor = av_pix_fmt_desc_get(sample_format(frame));
+    Image image{};
+    image.width = frame.width;
+    image.height = frame.height;
+    image.format = format_of(sample_format(frame));
+    for (int c = 0; c < descriptor->nb_components; c++) {
+        image.data[c] = frame.data[descriptor->comp[c].plane];
+        image.pitch[c] = frame.linesize[descriptor->comp[c].plane];
+    }
+    return image;
+}
+
+Image crop(Image image, int x, int y, int width, int height) {
+    const Format& format = image.format;
+    for (int c = 0; c < 4; c++) {
+        const ptrdiff_t column = x >> format.log2_w(c);
+        if (image.data[c])
+            image.data[c] = image.row<uint8_t>(c, y >> format.log2_h(c)) +
+                            column * format.step(c) * format.sample_bytes;
+    }
+    image.width = width;
+    image.height = height;
+    return image;
+}
+
+int row_bytes(const Image& image, int c) {
+    return image.component_width(c) * image.format.step(c) * image.format.sample_bytes;
+}
+
+Image component_image(const Image& image, int c) {
+    Image gray{};
+    gray.data[0] = image.data[c];
+    gray.pitch[0] = image.pitch[c];
+    gray.width = image.component_width(c);
+    gray.height = image.component_height(c);
+    gray.format.sample_bytes = image.format.sample_bytes;
+    gray.format.depth = image.format.depth;
+    gray.format.shift = image.format.shift;
+    gray.format.pixel_samples = 1;
+    return gray;
+}
+
+} // namespace cf

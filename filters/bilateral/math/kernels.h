@@ -1,0 +1,46 @@
+// What the host tells the kernels of cuda/bilateral/window.cu.
+#pragma once
+
+#include "filters/core/image.h"
+
+namespace cf::bilateral {
+
+// A thread takes 2x2 pixels. A taller tile stages fewer pixels twice, but fits fewer times on a
+// multiprocessor.
+constexpr int tile_warps = 8;
+constexpr int tile_columns = 2 * warp_size;
+constexpr int tile_rows = 2 * tile_warps;
+
+// Shared memory holds a Vector<float, 4> for each two pixels; with full-size chroma, two of them.
+constexpr int slot_bytes = 16;
+constexpr int max_shared_bytes = 48 << 10;
+// 4:2:0 has a kernel for each radius up to this.
+constexpr int max_constant_radius = 7;
+
+struct Window {
+    int radius;
+    int halo;       // columns staged on each side of a tile, in whole runs
+    int chunk_rows; // staged at a time
+    int row_bytes;
+
+    CF_INLINE int row_pairs() const { return tile_columns / 2 + halo; }
+    CF_INLINE bool is_chunked() const { return chunk_rows < tile_rows + 2 * radius; }
+};
+
+CF_INLINE Window window_for(int radius, int slots_per_pair) {
+    Window window{radius, align_up(radius, run_pixels), 0, 0};
+    window.row_bytes = window.row_pairs() * slots_per_pair * slot_bytes;
+    window.chunk_rows = min(tile_rows + 2 * radius, max_shared_bytes / window.row_bytes);
+    return window;
+}
+
+struct Args {
+    Image input;
+    Image output;
+    Window window;
+    // Distances in pixels and in codes, times these, give a weight of 2^-(distance^2).
+    float space_scale;
+    float range_scale;
+};
+
+} // namespace cf::bilateral

@@ -1,0 +1,202 @@
+// The passes of clean=1: a forward-backward check, a fill from the nearest vector that passed, and
+// a median that is weighted by likeness in the first image, so that it keeps to an object's edge.
+#pragma once
+
+#include "filters/blockmatch/math/search.h"
+
+namespace cf::blockmatch {
+
+// Two numbers in a word; `none` in x marks it as empty.
+struct alignas(4) ShortPair {
+    int16_t x;
+    int16_t y;
+
+    static constexpr int16_t none = -32768;
+};
+
+struct KeepBackward {
+    Field field;
+    float units; // to a pixel
+    Plane<ShortPair> backward;
+
+    CF_INLINE void operator()(int x, int y) const {
+        backward.row(y)[x] =
+            field.tag.row(y)[x].block == 0
+                ? ShortPair{ShortPair::none, 0}
+                : ShortPair{static_cast<int16_t>(round_small(units * field.u.row(y)[x])),
+                            static_cast<int16_t>(round_small(units * field.v.row(y)[x]))};
+    }
+};
+
+// In pixels, between a point and where the backward vector brings it back to.
+constexpr float round_trip_tolerance = 1;
+
+// An entry that passes is its own donor.
+struct CheckRoundTrip {
+    Field field;
+    float min_score;
+    float units;
+    Plane<ShortPair> backward;
+    Plane<ShortPair> donors;
+
+    CF_INLINE void operator()(int x, int y) const {
+        donors.row(y)[x] = field.has_vector(x, y, min_score) && returns(x, y)
+                               ? ShortPair{static_cast<int16_t>(x), static_cast<int16_t>(y)}
+                               : ShortPair{ShortPair::none, 0};
+    }
+
+    CF_INLINE bool returns(int x, int y) const {
+        const float u = field.u.row(y)[x];
+        const float v = field.v.row(y)[x];
+        const auto step = static_cast<float>(field.step);
+        const ShortPair back = backward.row(
+            clamp(y + round_small(v / step), 0,
+                  field.height - 1))[clamp(x + round_small(u / step), 0, field.width - 1)];
+        const float miss_x = u + back.x / units;
+        const float miss_y = v + back.y / units;
+        return back.x != ShortPair::none &&
+               miss_x * miss_x + miss_y * miss_y <= round_trip_tolerance * round_trip_tolerance;
+    }
+};
+
+// One round of jump flooding. With the distance halved each round, every entry learns of the
+// nearest donor, or rarely of one that is almost as near.
+struct FloodDonors {
+    Plane<ShortPair> from;
+    Plane<ShortPair> to;
+    Rect entries;
+    int distance;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const auto gap_to = [&](ShortPair donor) {
+            return donor.x == ShortPair::none ? ~0U : squared_length(donor.x - x, donor.y - y);
+        };
+        ShortPair nearest = from.row(y)[x];
+        if (gap_to(nearest) > 1) {
+            CF_UNROLL
+            for (int i = 0; i < 9; i++) {
+                const Shift other{x + (i % 3 - 1) * distance, y + (i / 3 - 1) * distance};
+                if (entries.holds(other.x, other.y) &&
+                    gap_to(from.row(other.y)[other.x]) < gap_to(nearest))
+                    nearest = from.row(other.y)[other.x];
+            }
+        }
+        to.row(y)[x] = nearest;
+    }
+};
+
+// What an entry brings to its neighbours' medians.
+struct alignas(16) Vote {
+    int u, v; // in vote_units
+    float luma;
+    float trust; // 0 for no vector
+};
+constexpr float vote_units = 1024;
+constexpr float filled_trust = 0.1f;
+
+// Only entries that are not donors change, and they read only donors.
+struct Fill {
+    Field field;
+    LumaPlane first;
+    Plane<ShortPair> donors;
+    Plane<Vote> votes;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const ShortPair donor = donors.row(y)[x];
+        Tag& tag = field.tag.row(y)[x];
+        if (!tag.is_wanted || donor.x == ShortPair::none) {
+            tag.block = 0;
+            votes.row(y)[x] = {};
+            return;
+        }
+        const bool is_filled = donor.x != x || donor.y != y;
+        if (is_filled) {
+            tag.block = field.tag.row(donor.y)[donor.x].block;
+            field.score.row(y)[x] = field.score.row(donor.y)[donor.x];
+        }
+        votes.row(y)[x] = {static_cast<int>(vote_units * field.u.row(donor.y)[donor.x]),
+                           static_cast<int>(vote_units * field.v.row(donor.y)[donor.x]),
+                           static_cast<float>(first.at(x * field.step, y * field.step)),
+                           is_filled ? filled_trust : 1};
+    }
+};
+
+// The median takes this many entries across, spread over about median_reach pixels each way.
+constexpr int median_side = 7;
+constexpr int median_reach = 12;
+// A neighbour's weight is halved where its luma differs by this share of the mean difference.
+constexpr float likeness = 0.5f;
+
+struct Median {
+    Field field;
+    Plane<Vote> votes;
+
+    static constexpr int count = median_side * median_side;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const Vote own = votes.row(y)[x];
+        if (own.trust == 0)
+            return;
+        const int spacing = max(median_reach / (median_side / 2) / field.step, 1);
+        const auto vote = [&](int i) -> const Vote& {
+            return votes.row(
+                clamp(y + (i / median_side - median_side / 2) * spacing, 0,
+                      field.height - 1))[clamp(x + (i % median_side - median_side / 2) * spacing, 0,
+                                               field.width - 1)];
+        };
+        float differences = 0;
+        CF_UNROLL
+        for (int i = 0; i < count; i++)
+            differences += vote(i).trust > 0 ? abs(vote(i).luma - own.luma) : 0;
+        const float per_difference = count / (likeness * max(differences, 1.0f));
+
+        int weights[count];
+        int values[count];
+        CF_UNROLL
+        for (int i = 0; i < count; i++) {
+            const float unlike = (vote(i).luma - own.luma) * per_difference;
+            weights[i] = round_small(4096 * vote(i).trust * fast_reciprocal(1 + unlike * unlike));
+            values[i] = vote(i).u;
+        }
+        field.u.row(y)[x] = static_cast<float>(weighted_median(values, weights)) / vote_units;
+        CF_UNROLL
+        for (int i = 0; i < count; i++)
+            values[i] = vote(i).v;
+        field.v.row(y)[x] = static_cast<float>(weighted_median(values, weights)) / vote_units;
+    }
+
+    // The least value that has half of the weight at or below it. Each round of the bisection
+    // shrinks the bounds to values that occur.
+    static CF_INLINE int weighted_median(const int (&values)[count], const int (&weights)[count]) {
+        int low = values[0];
+        int high = values[0];
+        int total = 0;
+        CF_UNROLL
+        for (int i = 0; i < count; i++) {
+            low = min(low, values[i]);
+            high = max(high, values[i]);
+            total += weights[i];
+        }
+        while (low < high) {
+            const int middle = (low + high) >> 1;
+            int weight_below = 0;
+            // Unsigned, a value on the other side is very far away.
+            uint32_t gap_below = ~0U;
+            uint32_t gap_above = ~0U;
+            CF_UNROLL
+            for (int i = 0; i < count; i++) {
+                const int gap = middle - values[i];
+                weight_below += weights[i] & ~gap >> 31;
+                gap_below = min(gap_below, static_cast<uint32_t>(gap));
+                gap_above = min(gap_above, static_cast<uint32_t>(~gap));
+            }
+            if (2 * weight_below >= total)
+                high = middle - static_cast<int>(gap_below);
+            else
+                low = middle + 1 + static_cast<int>(gap_above);
+        }
+        return low;
+    }
+};
+
+} // namespace cf::blockmatch

@@ -1,0 +1,170 @@
+// The passes that lead up to a search. A pass is called once for each (x, y) of some grid, in any
+// order, by a kernel or by the CPU's threads.
+#pragma once
+
+#include "filters/blockmatch/math/peak.h"
+#include "filters/core/mask.h"
+
+namespace cf::blockmatch {
+
+// The rows that one call of a measuring pass takes, and the values that one call of Fold merges.
+constexpr int fold_width = 32;
+
+// Merges `count` values into the first ceil(count / fold_width), in a fixed order.
+template <class T>
+struct Fold {
+    T* values;
+    int count;
+
+    CF_INLINE void operator()(int i, int /*y*/) const {
+        const int kept = ceil_div(count, fold_width);
+        T merged = values[i];
+        for (int other = i + kept; other < count; other += kept)
+            merged = merged + values[other];
+        values[i] = merged;
+    }
+};
+
+struct Source {
+    Image image;
+    float nodata; // NaN for none
+
+    // NaN where there is no data, which an infinity is not either.
+    CF_INLINE float at(int x, int y) const {
+        const float value = luma_at(image, x, y);
+        return value == nodata || abs(value) > largest_float ? not_a_number() : value;
+    }
+
+    static constexpr float largest_float = 0x1.fffffep127f;
+};
+
+struct Range {
+    float least;
+    float greatest;
+
+    CF_INLINE Range operator+(Range other) const {
+        return {min(least, other.least), max(greatest, other.greatest)};
+    }
+};
+
+struct MeasureRange {
+    Source source;
+    Plane<Range> ranges;
+
+    CF_INLINE void operator()(int x, int band) const {
+        Range range{Source::largest_float, -Source::largest_float};
+        for (int y = band * fold_width; y < min((band + 1) * fold_width, source.image.height);
+             y++) {
+            const float value = source.at(x, y);
+            range = range + Range{value, value}; // NaN changes nothing
+        }
+        ranges.row(band)[x] = range;
+    }
+};
+
+// Floats are spread over the integers up to 2^bits. A score is blind to the offset and the gain,
+// and a gain that is a power of two rounds nothing that has few enough bits.
+struct ReadSamples {
+    Source source;
+    const Range* range; // null for integers
+    int bits;
+    LumaPlane samples;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const float value = source.at(x, y);
+        samples.at(x, y) = is_nan(value) ? no_data
+                           : range       ? quantise(value)
+                                         : static_cast<uint32_t>(value);
+    }
+
+    CF_INLINE uint32_t quantise(float value) const {
+        const double span = static_cast<double>(range->greatest) - range->least;
+        if (span == 0)
+            return 0;
+        constexpr uint64_t exponent_bias = 1023;
+        const uint64_t exponent = 2 * exponent_bias + bits - 1 - (bit_cast<uint64_t>(span) >> 52);
+        const double scaled =
+            (static_cast<double>(value) - range->least) * bit_cast<double>(exponent << 52);
+        return (static_cast<uint32_t>(2 * scaled) + 1) / 2;
+    }
+};
+
+// The next level of a pyramid: the rounded mean of what 2x2 pixels have.
+struct Halve {
+    LumaPlane fine;
+    LumaPlane coarse;
+
+    CF_INLINE void operator()(int x, int y) const {
+        uint32_t sum = 0;
+        uint32_t count = 0;
+        CF_UNROLL
+        for (int i = 0; i < 4; i++) {
+            const uint32_t sample = fine.at_or_none(2 * x + i % 2, 2 * y + i / 2);
+            sum += sample == no_data ? 0 : sample;
+            count += sample != no_data;
+        }
+        coarse.at(x, y) = count ? (sum + count / 2) / count : no_data;
+    }
+};
+
+struct StartField {
+    LumaPlane first;
+    Mask mask;
+    Field field;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const Shift pixel{x * field.step, y * field.step};
+        const bool is_wanted =
+            first.at(pixel.x, pixel.y) != no_data && mask.allows(pixel.x, pixel.y);
+        field.tag.row(y)[x] = {is_wanted, false, 0, 0, 0};
+        field.score.row(y)[x] = below_any_score;
+    }
+};
+
+// A coarse level has this many vectors across a cell of the next.
+constexpr int vectors_across_cell = 4;
+
+// A cell's search is centred on the median of the coarser level's vectors in and around it, or
+// failing those, on that level's own centre.
+struct CentreCells {
+    Field coarse;
+    Plane<Shift> coarse_centres;
+    Plane<Shift> centres;
+
+    CF_INLINE void operator()(int x, int y) const {
+        constexpr int across = vectors_across_cell;
+        const Rect around = Rect{x * across, y * across, (x + 1) * across + 1, (y + 1) * across + 1}
+                                .grown(1)
+                                .within({0, 0, coarse.width, coarse.height});
+        const Shift inherited = coarse_centres.data ? coarse_centres.row(y / 2)[x / 2] : Shift{};
+        centres.row(y)[x] = {2 * median(coarse.u, around, inherited.x),
+                             2 * median(coarse.v, around, inherited.y)};
+    }
+
+    // The lower one of an even count, by bisection.
+    CF_INLINE int median(Plane<float> values, const Rect& rect, int fallback) const {
+        const auto count_up_to = [&](int limit) {
+            int count = 0;
+            for (int y = rect.top; y < rect.bottom; y++)
+                for (int x = rect.left; x < rect.right; x++)
+                    count += coarse.tag.row(y)[x].block != 0 &&
+                             values.row(y)[x] <= static_cast<float>(limit);
+            return count;
+        };
+        int high = max_radius << (max_levels - 1);
+        int low = -high;
+        const int total = count_up_to(high);
+        if (total == 0)
+            return fallback;
+        while (low < high) {
+            const int middle = (low + high) >> 1;
+            if (2 * count_up_to(middle) >= total)
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        return low;
+    }
+};
+
+} // namespace cf::blockmatch

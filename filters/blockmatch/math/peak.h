@@ -1,0 +1,107 @@
+// From a pixel's scores over a window of offsets to its entry in the field.
+#pragma once
+
+#include "filters/blockmatch/math/search.h"
+
+namespace cf::blockmatch {
+
+// Scores this close count as equal: it is what rounding can put between two that are.
+constexpr float tie = 1e-6f;
+constexpr float below_any_score = -2;
+
+// NaN, which is no score, leaves `top`.
+CF_INLINE float higher(float top, float score) {
+    return max(top, score);
+}
+
+struct Fraction {
+    float x;
+    float y;
+};
+
+// The summit of the quadratic surface that has the slopes and curvatures of 3x3 scores. Where it
+// has none within a pixel, or a corner has no score, each axis gets a parabola of its own.
+CF_INLINE Fraction summit(const float (&s)[3][3]) {
+    const float slope_x = (s[1][2] - s[1][0]) / 2;
+    const float slope_y = (s[2][1] - s[0][1]) / 2;
+    const float fall_x = (s[1][1] - s[1][0]) + (s[1][1] - s[1][2]);
+    const float fall_y = (s[1][1] - s[0][1]) + (s[1][1] - s[2][1]);
+    const float twist = ((s[2][2] - s[2][0]) - (s[0][2] - s[0][0])) / 4;
+    const float determinant = fall_x * fall_y - twist * twist;
+    const float x = fall_y * slope_x + twist * slope_y;
+    const float y = fall_x * slope_y + twist * slope_x;
+    if (fall_x > tie && fall_y > tie && abs(x) < determinant && abs(y) < determinant)
+        return {x * fast_reciprocal(determinant), y * fast_reciprocal(determinant)};
+    const auto along = [](float slope, float fall) {
+        return fall > tie ? clamp(slope * fast_reciprocal(fall), -0.5f, 0.5f) : 0;
+    };
+    return {along(slope_x, fall_x), along(slope_y, fall_y)};
+}
+
+// A window's best offset, counted from its corner.
+struct Peak {
+    Shift at;
+    float score;
+    Fraction fraction; // on the window's edge, it means nothing
+};
+
+// scores(i, j) counts from the window's corner.
+template <class Scores>
+CF_INLINE Peak fit_peak(const Search& search, Shift at, float score, const Scores& scores) {
+    if (search.subpixel == Subpixel::none)
+        return {at, score, {}};
+    const Shift middle{clamp(at.x, 1, search.window.width() - 2),
+                       clamp(at.y, 1, search.window.height() - 2)};
+    float around[3][3];
+    float least = 1;
+    CF_UNROLL
+    for (int i = 0; i < 9; i++) {
+        around[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
+        least = min(least, around[i / 3][i % 3]);
+    }
+    // A Gaussian is a quadratic in the logarithms, which only positive scores have.
+    if (search.subpixel == Subpixel::gaussian && least > tie) {
+        CF_UNROLL
+        for (int i = 0; i < 9; i++)
+            around[i / 3][i % 3] = fast_log2(around[i / 3][i % 3]);
+    }
+    return {at, score, summit(around)};
+}
+
+// Whether `a` wins a tie with `b`.
+CF_INLINE bool goes_before(Tag a, Tag b, Shift centre) {
+    if (a.block != b.block)
+        return a.block > b.block;
+    const uint32_t a_length = squared_length(centre.x + a.x, centre.y + a.y);
+    const uint32_t b_length = squared_length(centre.x + b.x, centre.y + b.y);
+    if (a_length != b_length)
+        return a_length < b_length;
+    return a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
+// Puts the window's peak into the field's entry (x, y), if it beats what is there.
+CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const Peak& peak) {
+    const Field& field = search.field;
+    const float top = peak.score;
+    const Shift offset{search.window.left + peak.at.x, search.window.top + peak.at.y};
+    const int rim = search.radius * search.radius;
+    const bool is_on_rim = offset.x * offset.x == rim || offset.y * offset.y == rim;
+    const Tag found{true, is_on_rim, static_cast<uint32_t>(search.block), offset.x, offset.y};
+    if (!search.is_first) {
+        const Tag held = field.tag.row(y)[x];
+        const float held_score = field.score.row(y)[x];
+        if (top < held_score - tie ||
+            (top <= held_score + tie && !goes_before(found, held, centre)))
+            return;
+    }
+
+    // Nothing between the pixels can beat a perfect match.
+    const bool is_perfect = top >= 1 - tie;
+    const Fraction fraction = is_on_rim || is_perfect ? Fraction{} : peak.fraction;
+    field.u.row(y)[x] = static_cast<float>(centre.x + offset.x) + fraction.x;
+    field.v.row(y)[x] = static_cast<float>(centre.y + offset.y) + fraction.y;
+    field.score.row(y)[x] = is_perfect ? 1 : max(top, -1.0f);
+    field.tag.row(y)[x] = found;
+}
+
+} // namespace cf::blockmatch

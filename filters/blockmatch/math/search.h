@@ -1,0 +1,91 @@
+// What a search is asked, and the field in which it keeps the best match of each pixel.
+#pragma once
+
+#include "filters/blockmatch/math/score.h"
+
+namespace cf::blockmatch {
+
+constexpr int max_block = 215;
+constexpr int max_radius = 128;
+constexpr int max_levels = 8;
+
+enum class Subpixel : int { none, quadratic, gaussian };
+
+// The state of a pixel of the field, in one word.
+struct Tag {
+    uint32_t is_wanted : 1; // it has data, and the mask allows it
+    uint32_t is_on_rim : 1;
+    uint32_t block : 8; // 0 while it has no match
+    int32_t x : 11;     // the peak, from the centre of the search
+    int32_t y : 11;
+};
+
+// Has an entry for every step-th pixel.
+struct Field {
+    Plane<float> u, v, score;
+    Plane<Tag> tag;
+    int width;
+    int height;
+    int step;
+
+    // In planes with no padding.
+    CF_INLINE void place(float* u_data, float* v_data, float* score_data, float* tag_data) {
+        u = {u_data, width};
+        v = {v_data, width};
+        score = {score_data, width};
+        tag = {reinterpret_cast<Tag*>(tag_data), width};
+    }
+    CF_INLINE bool has_vector(int x, int y, float min_score) const {
+        return tag.row(y)[x].block != 0 && score.row(y)[x] >= min_score;
+    }
+    // The entries of the pixels in `pixels`.
+    CF_INLINE Rect entries_in(const Rect& pixels) const {
+        return Rect{ceil_div(pixels.left, step), ceil_div(pixels.top, step),
+                    ceil_div(pixels.right, step), ceil_div(pixels.bottom, step)}
+            .within({0, 0, width, height});
+    }
+};
+
+// The side of the squares whose pixels share the centre of their search. Smaller ones follow the
+// motion more closely, and spend more of their time on the margin that the block needs.
+constexpr int max_cell_side = 256;
+CF_INLINE int cell_side(int block) {
+    return min(align_up(2 * block, 32), max_cell_side);
+}
+
+// One block size and one window of offsets.
+struct Search {
+    LumaPlane first;
+    LumaPlane second;
+    int bits; // of a sample
+    bool may_have_gaps;
+    Field field;
+    Plane<Shift> centres; // of each cell; null for no shift
+    int cell;
+    int block;
+    int radius;
+    Subpixel subpixel;
+    // Offsets from the centre. Where an edge is not the rim of the search, it overlaps the next
+    // window and serves only the sub-pixel fit.
+    Rect window;
+    bool is_first; // the field holds no match yet
+
+    CF_INLINE Shift centre_at(int x, int y) const {
+        return centres.data ? centres.row(y / cell)[x / cell] : Shift{};
+    }
+    // The offsets that may be a peak, counted from the window's corner.
+    CF_INLINE Rect candidates() const {
+        return {window.left > -radius, window.top > -radius,
+                window.width() - (window.right <= radius),
+                window.height() - (window.bottom <= radius)};
+    }
+    // The pixels of each image that the blocks of `pixels` touch.
+    CF_INLINE Rect first_reach(const Rect& pixels) const { return pixels.grown(block / 2); }
+    CF_INLINE Rect second_reach(const Rect& pixels, Shift centre) const {
+        const Rect own = first_reach(pixels).moved(centre);
+        return {own.left + window.left, own.top + window.top, own.right + window.right - 1,
+                own.bottom + window.bottom - 1};
+    }
+};
+
+} // namespace cf::blockmatch

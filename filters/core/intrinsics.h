@@ -1,0 +1,136 @@
+// The few primitives that kernels are written in, for nvcc, for clang without a CUDA toolkit, and
+// for the host. CF_INLINE functions serve the CPU filters too; CF_DEVICE ones need a thread block.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__CUDACC__) || defined(__CUDA__)
+#define CF_GPU 1
+#ifdef __NVCC__
+#define CF_INLINE __device__ __forceinline__
+#define CF_SHARED __shared__
+#define CF_UNROLL_OPEN(count) CF_UNROLL_BY(count) // for a loop of unknown length
+#define CF_ENTRY(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__)
+#else
+#include <__clang_cuda_builtin_vars.h>
+#define CF_INLINE __attribute__((device, always_inline)) inline
+#define CF_SHARED __attribute__((shared))
+#define CF_UNROLL_OPEN(count) // clang cannot, if the loop holds assembly or a shuffle
+#define CF_ENTRY(...) extern "C" __attribute__((global, launch_bounds(__VA_ARGS__)))
+#endif
+// Every kernel takes one struct, which the host code shares.
+#define CF_KERNEL(name, max_threads, Args) CF_ENTRY(max_threads) void name(const Args args)
+#define CF_KERNEL_MIN_BLOCKS(name, max_threads, min_blocks, Args)                                  \
+    CF_ENTRY(max_threads, min_blocks) void name(const Args args)
+#define CF_UNROLL _Pragma("unroll")
+#define CF_NO_UNROLL _Pragma("unroll 1")
+#define CF_PRAGMA(text) _Pragma(#text)
+#define CF_UNROLL_BY(count) CF_PRAGMA(unroll count)
+#else
+#define CF_GPU 0
+#define CF_INLINE inline
+#define CF_UNROLL
+#define CF_NO_UNROLL
+#define CF_UNROLL_BY(count)
+#define CF_UNROLL_OPEN(count)
+#ifdef CF_EMULATED
+#include "emulated_device.h"
+#endif
+#endif
+#define CF_DEVICE CF_INLINE
+
+#if CF_GPU || defined(CF_EMULATED)
+#define CF_HAS_THREADS 1
+#else
+#define CF_HAS_THREADS 0
+#endif
+
+namespace cf {
+
+constexpr int warp_size = 32;
+
+template <class To, class From>
+CF_INLINE To bit_cast(const From& from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+#ifdef __NVCC__
+    memcpy(&to, &from, sizeof to);
+#else
+    __builtin_memcpy(&to, &from, sizeof to);
+#endif
+    return to;
+}
+
+template <class T>
+CF_INLINE T min(T a, T b) {
+    return b < a ? b : a;
+}
+template <class T>
+CF_INLINE T max(T a, T b) {
+    return a < b ? b : a;
+}
+
+#if CF_GPU
+// A compare and a select would take two instructions.
+CF_INLINE float min(float a, float b) {
+    asm("min.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+CF_INLINE float max(float a, float b) {
+    asm("max.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#define CF_UNARY(name, instruction, on_host)                                                       \
+    CF_INLINE float name(float x) {                                                                \
+        asm(instruction ".f32 %0, %0;" : "+f"(x));                                                 \
+        return x;                                                                                  \
+    }
+#else
+#define CF_UNARY(name, instruction, on_host)                                                       \
+    CF_INLINE float name(float x) {                                                                \
+        return on_host;                                                                            \
+    }
+#endif
+
+// On a GPU the fast_ functions are within two units in the last place, and flush denormals.
+CF_UNARY(abs, "abs", __builtin_fabsf(x))
+CF_UNARY(saturate, "cvt.sat.f32", min(max(0.0f, x), 1.0f))
+CF_UNARY(fast_reciprocal, "rcp.approx.ftz", 1.0f / x)
+CF_UNARY(fast_sqrt, "sqrt.approx.ftz", __builtin_sqrtf(x))
+CF_UNARY(fast_reciprocal_sqrt, "rsqrt.approx.ftz", 1.0f / __builtin_sqrtf(x))
+CF_UNARY(fast_exp2, "ex2.approx.ftz", __builtin_exp2f(x))
+CF_UNARY(fast_log2, "lg2.approx.ftz", __builtin_log2f(x))
+#undef CF_UNARY
+
+// NaN gives `low`.
+template <class T>
+CF_INLINE T clamp(T value, T low, T high) {
+    return min(max(low, value), high);
+}
+
+CF_INLINE float lerp(float from, float to, float share) {
+    return from + (to - from) * share;
+}
+CF_INLINE int ceil_div(int value, int divisor) {
+    return (value + divisor - 1) / divisor;
+}
+CF_INLINE int align_up(int value, int multiple) {
+    return ceil_div(value, multiple) * multiple;
+}
+
+// To nearest, ties to even, for magnitudes under 2^22. An addition runs at eight times the rate of
+// a conversion on a GPU, and vectorises on any CPU.
+constexpr float integers_only = 0x1.8p23f;
+CF_INLINE int round_small(float value) {
+    return bit_cast<int>(value + integers_only) - 0x4B400000;
+}
+CF_INLINE float nearest_small(float value) {
+    return value + integers_only - integers_only;
+}
+
+} // namespace cf
+
+#if CF_HAS_THREADS
+#include "cuda/common/thread_intrinsics.h"
+#endif

@@ -1,0 +1,58 @@
+// Loops for the CPU's widest vectors, chosen at run time.
+#pragma once
+
+#include "filters/avfilter/ffmpeg.h"
+
+// Before a loop whose stores reach none of its other turns. With `omp simd`, GCC would move the
+// loop's structs to memory and leave it scalar.
+#ifdef __clang__
+#define CF_NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed" // a loop that stays scalar is still right
+#else
+#define CF_NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+
+namespace cf {
+namespace detail {
+
+// `work` is a copy, so that the compiler knows that no store can change what it captured.
+template <class Work>
+[[gnu::flatten]] void run_baseline(Work work) {
+    work();
+}
+#if ARCH_X86
+template <class Work>
+[[gnu::flatten, gnu::target("avx2")]] void run_avx2(Work work) {
+    work();
+}
+template <class Work>
+[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl")]] void run_avx512(Work work) {
+    work();
+}
+#endif
+
+} // namespace detail
+
+// All that `work` calls is inlined and compiled for AVX2 too. FMA stays off, so any x86 gives the
+// same bytes.
+template <class Work>
+void vectorised(const Work& work) {
+#if ARCH_X86
+    if (av_get_cpu_flags() & AV_CPU_FLAG_AVX2)
+        return detail::run_avx2(work);
+#endif
+    detail::run_baseline(work);
+}
+
+// The same with AVX-512 too, for the few loops that repay a third copy. CPUs before Ice Lake slow
+// their clock for it.
+template <class Work>
+void widely_vectorised(const Work& work) {
+#if ARCH_X86
+    if (av_get_cpu_flags() & AV_CPU_FLAG_AVX512ICL)
+        return detail::run_avx512(work);
+#endif
+    vectorised(work);
+}
+
+} // namespace cf

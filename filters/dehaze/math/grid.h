@@ -1,0 +1,138 @@
+// The small copy of a frame, on which mode=auto makes every estimate.
+#pragma once
+
+#include "filters/core/vector.h"
+#include "filters/dehaze/math/haze_model.h"
+#include "filters/dehaze/math/hdr.h"
+
+namespace cf::dehaze {
+
+// Cells on the long side, at most. Twice as many score the same and cost four times as much.
+constexpr int grid_side = 160;
+
+// A cell is two by two blocks. Means over blocks hide noise, but keep shadows and edges that a mean
+// over the cell would lose.
+struct Grid {
+    int block; // pixels a side
+    int width;
+    int height;
+    float cells_per_pixel;
+
+    CF_INLINE int scale() const { return 2 * block; }
+    CF_INLINE int cells() const { return width * height; }
+    // Where a pixel's centre lies among the cells' centres.
+    CF_INLINE float position(int pixel) const {
+        return (static_cast<float>(pixel) + 0.5f) * cells_per_pixel - 0.5f;
+    }
+};
+
+CF_INLINE Grid grid_for(int width, int height) {
+    const int block = ceil_div(max(width, height), 2 * grid_side);
+    return {block, ceil_div(width, 2 * block), ceil_div(height, 2 * block),
+            0.5f / static_cast<float>(block)};
+}
+
+// Where the first or second block of a cell starts, along an axis of `length` pixels. A second one
+// that lies outside repeats the first.
+CF_INLINE int block_start(int cell_start, int second, int block, int length) {
+    return second == 1 && cell_start + block < length ? cell_start + block : cell_start;
+}
+
+// 0 up to `from`, and 1 from `to` on; `to` may be the lower.
+CF_INLINE float linearstep(float from, float to, float value) {
+    return saturate((value - from) * (1 / (to - from)));
+}
+
+CF_INLINE float whiteness(float luma) {
+    return linearstep(0.97f, 0.985f, luma);
+}
+CF_INLINE float blackness(float luma) {
+    return linearstep(0.03f, 0.015f, luma);
+}
+
+struct Block {
+    Rgb colour;
+    Rgb peaks; // the greatest code of each component; chroma's do not count
+};
+
+// `sums` are of each component's codes.
+CF_INLINE Rgb block_colour(const Colour& colour, const Vector<float, 3>& sums, int pixels) {
+    const float share = fast_reciprocal(static_cast<float>(pixels));
+    return estimated_colour(colour, colour.rgb(sums[0] * share, sums[1] * share, sums[2] * share));
+}
+
+struct alignas(16) Mean {
+    Rgb colour;
+    float edge; // the lesser step in luma, across or down: bars and frames have none
+};
+
+// Of a cell's blocks, or of all that lie in a patch.
+struct alignas(16) Extremes {
+    Rgb darkest;
+    float brightest; // the luma of a cell
+};
+
+struct Cell {
+    Mean mean;
+    Extremes extremes;
+    float trust; // 0 where the prior says nothing: in black bars, captions and blown highlights
+};
+
+// Every plane on the grid has the grid's width as its stride.
+struct CellPlanes {
+    Mean* means;
+    Extremes* extremes;
+    float* trust;
+};
+
+// The blocks are in raster order.
+CF_INLINE Cell cell_of(const Colour& colour, Model model, const Block (&blocks)[4]) {
+    Cell cell{{}, {blocks[0].colour, 0}, 0};
+    float luma[4];
+    Rgb peaks{};
+    CF_UNROLL
+    for (int i = 0; i < 4; i++) {
+        CF_UNROLL
+        for (int c = 0; c < 3; c++) {
+            const float value = blocks[i].colour.value[c];
+            cell.mean.colour.value[c] += 0.25f * value;
+            cell.extremes.darkest.value[c] = min(cell.extremes.darkest.value[c], value);
+            peaks.value[c] = max(peaks.value[c], blocks[i].peaks.value[c]);
+        }
+        luma[i] = colour.luma(blocks[i].colour);
+    }
+    cell.extremes.brightest = colour.luma(cell.mean.colour);
+
+    constexpr float noise = 0.001f; // a quarter of a code value at 8 bits
+    const float across = abs(luma[0] - luma[1]) + abs(luma[2] - luma[3]);
+    const float down = abs(luma[0] - luma[2]) + abs(luma[1] - luma[3]);
+    cell.mean.edge = max(0.5f * min(across, down) - noise, 0.0f);
+
+    const float peak_code = model == Model::rgb ? colour.luma(peaks) : peaks.value[0];
+    const float peak = (peak_code - colour.zero[0]) * colour.to_rgb[0][0];
+    const float sdr_peak =
+        colour.transfer == Transfer::sdr ? peak : curve_of(colour.transfer).to_sdr(peak);
+    // Small print falls short of white, but it is bright and thinner than a block.
+    const float above_blocks = sdr_peak - max(max(luma[0], luma[1]), max(luma[2], luma[3]));
+    const float stroke = linearstep(0.8f, 0.87f, sdr_peak) * linearstep(0.2f, 0.3f, above_blocks);
+    cell.trust = 1 - max(max(whiteness(peak), stroke), blackness(sdr_peak));
+    return cell;
+}
+
+// Lifts a cell out of its neighbours' extremes, as far as it is not trusted.
+CF_INLINE Extremes as_evidence(Extremes own, float trust) {
+    CF_UNROLL
+    for (float& value : own.darkest.value)
+        value += 1 - trust;
+    own.brightest -= 1 - trust;
+    return own;
+}
+
+CF_INLINE Rgb darker(Rgb first, const Rgb& second) {
+    CF_UNROLL
+    for (int c = 0; c < 3; c++)
+        first.value[c] = min(first.value[c], second.value[c]);
+    return first;
+}
+
+} // namespace cf::dehaze

@@ -1,0 +1,143 @@
+// Steadiness in time: each frame's measures are averaged with those of the earlier frames of its
+// scene. A record holds only what its own frame and the two before it gave, so the window is
+// finite.
+#pragma once
+
+#include "filters/core/vector.h"
+#include "filters/dehaze/math/haze_model.h"
+
+namespace cf::dehaze {
+
+// Of one frame, or their mean. mode=classic has only the airlight.
+struct Measures {
+    Rgb airlight;
+    float dark;     // the least channel of the patches around edges
+    float shadow;   // the luma of their darkest colour
+    float contrast; // a patch's range of luma over its brightest, in the whole frame
+    float pale_red; // the colour of the veiled parts
+    float pale_blue;
+    float sky_blue; // blue less red, in the most veiled parts that have detail
+};
+
+struct alignas(16) Record {
+    Measures measures;
+    int link; // frames back to the last one of the same scene: 1, 2 after a flash, 0 after a cut
+};
+
+// A thumbnail, coarse enough that a pan hardly changes it.
+constexpr int thumbnail_side = 8;
+constexpr int thumbnail_zones = thumbnail_side * thumbnail_side;
+constexpr int kept_thumbnails = 4;
+static_assert(history_slots % kept_thumbnails == 0);
+
+// A ring of frames.
+struct History {
+    Record records[history_slots];
+    Rgb thumbnails[kept_thumbnails][thumbnail_zones];
+
+    CF_INLINE Record& record(HistoryCursor now, int age) {
+        return records[(now.slot + history_slots - age) % history_slots];
+    }
+    CF_INLINE Rgb* thumbnail(HistoryCursor now, int age) {
+        return thumbnails[(now.slot + history_slots - age) % kept_thumbnails];
+    }
+};
+
+// What one row of points adds to the mean of colour_at(x, y) at `Samples` by `Samples` of a zone.
+template <int Samples, class ColourAt>
+CF_INLINE Vector<float, 3> thumbnail_row(int zone, int row, int width, int height,
+                                         const ColourAt& colour_at) {
+    const auto place = [](int zone_index, int sample, int length) {
+        return (2 * (zone_index * Samples + sample) + 1) * length / (2 * thumbnail_side * Samples);
+    };
+    Vector<float, 3> sum{};
+    CF_UNROLL
+    for (int column = 0; column < Samples; column++)
+        sum =
+            sum + bit_cast<Vector<float, 3>>(colour_at(place(zone % thumbnail_side, column, width),
+                                                       place(zone / thumbnail_side, row, height)));
+    return sum * (1.0f / (Samples * Samples));
+}
+
+template <int Samples, class ColourAt>
+CF_INLINE Rgb thumbnail_zone(int zone, int width, int height, const ColourAt& colour_at) {
+    Vector<float, 3> mean{};
+    for (int row = 0; row < Samples; row++)
+        mean = mean + thumbnail_row<Samples>(zone, row, width, height, colour_at);
+    return bit_cast<Rgb>(mean);
+}
+
+// For the frames one and two back. Summed over the zones, it is above 0 for another scene.
+using SceneDistance = Vector<float, 2>;
+
+CF_INLINE SceneDistance scene_distance(History& history, HistoryCursor now, int zone,
+                                       const Rgb& own) {
+    // A cut changes most zones by more than this share. An object changes few, and each counts
+    // only up to `most`.
+    constexpr float usual = 0.05f;
+    constexpr float most = 0.2f;
+    SceneDistance distance{};
+    CF_UNROLL
+    for (int age = 1; age <= 2; age++) {
+        if (age > now.earlier)
+            continue;
+        const Rgb other = history.thumbnail(now, age)[zone];
+        CF_UNROLL
+        for (int c = 0; c < 3; c++) {
+            const float level = max(own.value[c], other.value[c]);
+            distance[age - 1] +=
+                min(abs(own.value[c] - other.value[c]), most * level) - usual * level;
+        }
+    }
+    return distance;
+}
+
+CF_INLINE int link_from(const SceneDistance& total, HistoryCursor now) {
+    if (now.earlier >= 1 && total[0] <= 0)
+        return 1;
+    return now.earlier >= 2 && total[1] <= 0 ? 2 : 0;
+}
+
+// The frames of the same scene that lie in the window, before the present one.
+struct alignas(16) EarlierFrames {
+    using Numbers = Vector<float, sizeof(Measures) / sizeof(float)>;
+    Numbers sum;
+    float count;
+
+    CF_INLINE Measures mean_with(const Measures& own) const {
+        return bit_cast<Measures>((sum + bit_cast<Numbers>(own)) * fast_reciprocal(count + 1));
+    }
+};
+
+// `link` is the present frame's. record_at(age) gives the records from 1 to now.earlier frames
+// back.
+template <class RecordAt>
+CF_INLINE EarlierFrames earlier_frames(int link, HistoryCursor now, const RecordAt& record_at) {
+    EarlierFrames frames{};
+    CF_NO_UNROLL
+    for (int age = link; link > 0 && age <= now.earlier; age += link) {
+        const Record record = record_at(age);
+        frames.sum = frames.sum + bit_cast<EarlierFrames::Numbers>(record.measures);
+        frames.count++;
+        link = record.link;
+    }
+    return frames;
+}
+
+// For one thread on its own: records the frame, and gives the steadied measures.
+template <class ZoneOf>
+CF_INLINE Measures record_and_steady(History& history, HistoryCursor now, const Measures& measures,
+                                     const ZoneOf& zone_of) {
+    SceneDistance total{};
+    for (int zone = 0; zone < thumbnail_zones; zone++) {
+        const Rgb colour = zone_of(zone);
+        history.thumbnail(now, 0)[zone] = colour;
+        total = total + scene_distance(history, now, zone, colour);
+    }
+    const int link = link_from(total, now);
+    history.record(now, 0) = {measures, link};
+    return earlier_frames(link, now, [&](int age) { return history.record(now, age); })
+        .mean_with(measures);
+}
+
+} // namespace cf::dehaze

@@ -1,0 +1,141 @@
+// The arguments and block shapes of the dehazing kernels, for them and for the host.
+#pragma once
+
+#include "filters/core/box_shape.h"
+#include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/transmission.h"
+
+namespace cf::dehaze {
+
+// A thread of a full-size pass takes two rows of a run, and a warp lies along the row.
+constexpr int apply_warps = 8;
+constexpr int apply_threads = apply_warps * warp_size;
+constexpr int apply_columns = warp_size * run_pixels;
+constexpr int apply_rows = 2 * apply_warps;
+// Blocks on a multiprocessor. More would hide more latency, but spill.
+constexpr int sdr_blocks_per_sm = 4;
+constexpr int hdr_blocks_per_sm = 2;
+
+// Runs along a row that a block of the shrinking pass takes, at most.
+constexpr int shrink_runs = 128;
+constexpr int shrink_columns = shrink_runs * run_pixels;
+
+struct ShrinkArgs {
+    Image input;
+    Colour colour;
+    Grid grid;
+    int block_cells; // a multiple of cells_per_run, so that each block starts on a run
+    CellPlanes cells;
+};
+
+// What decoders give most, which has kernels of its own: with no branch on the format or the
+// output, they are shorter and keep within their registers.
+CF_INLINE bool is_sdr_nv12(const Format& format, const Colour& colour) {
+    return format.packing == Packing::semiplanar && format.sample_bytes == 1 &&
+           format.log2_chroma_h == 1 && colour.transfer == Transfer::sdr;
+}
+
+// Tells the compiler what is_sdr_nv12 has told the host.
+CF_INLINE void assume_sdr_nv12(Format& format, Colour& colour) {
+    format = {Model::yuv, Packing::semiplanar, 1, 8, 0, 1, 1, 1, {0, 0, 1, 0}, false};
+    colour.transfer = Transfer::sdr;
+}
+
+// A cell has an even width.
+constexpr int cells_per_run = run_pixels / 2;
+// Four threads take each cell.
+constexpr int max_block_cells = 2 * shrink_runs / 4;
+
+// On the grid, a block takes a row, with a thread for each column in each of these groups.
+constexpr int measure_groups = 4;
+constexpr int fit_groups = 5;
+
+// A cell's coefficients are scaled_coeffs(the sum of `row_sums` down its window, its scale).
+struct CoeffParts {
+    GuidedCoeffs* row_sums;
+    float* scales;
+};
+
+struct EstimateArgs {
+    Colour colour;
+    Plan plan;
+    HistoryCursor cursor;
+    Grid grid;
+    CellPlanes cells;
+    Patch* patches;
+    double* row_sums; // grid_side of each of Sums::terms
+    History* history;
+    EarlierFrames* earlier;
+    CoeffParts coeffs;
+    Scene* scene;
+};
+
+// The coefficients of a warp's two rows, at one column of cells.
+struct alignas(16) CoeffPair {
+    GuidedCoeffs row[2];
+};
+
+// What a block of mode=auto's full-size pass takes.
+struct Band {
+    int rows;
+    int cell_columns;
+    int cell_rows;
+
+    // Each warp's CoeffPairs, and then the block's GuidedCoeffs.
+    CF_INLINE size_t shared_bytes() const {
+        return cell_columns * (apply_warps * sizeof(CoeffPair) + cell_rows * sizeof(GuidedCoeffs));
+    }
+};
+
+// For about `blocks` blocks.
+CF_INLINE Band band_for(int width, int height, const Grid& grid, int blocks) {
+    const int bands = max(blocks / ceil_div(width, apply_columns), 1);
+    // The bound keeps the shared memory small.
+    const int rows = clamp(align_up(ceil_div(height, bands), 2), apply_rows, 8 * grid.scale());
+    // The cells under the pixels, the next one, and a spare on each side against rounding.
+    const auto cells = [&](int pixels) { return pixels / grid.scale() + 5; };
+    return {rows, cells(apply_columns), cells(rows)};
+}
+
+struct ApplyArgs {
+    Job job;
+    Grid grid;
+    Band band;
+    CoeffParts coeffs;
+    const Scene* scene;
+};
+
+namespace classic {
+
+constexpr int row_threads = 256;
+constexpr int column_threads = 128;
+constexpr int column_rows = 8;
+constexpr int box_threads = 256;
+// Blocks on a multiprocessor. More would hide more latency, but spill and have shorter bands.
+constexpr int box_blocks_per_sm = 2;
+// The pixels of a row that a thread takes in the column and box passes.
+constexpr int quad = 4;
+
+// Zeroed before each frame.
+struct Totals {
+    uint64_t airlight_key;
+    uint64_t veil;
+};
+
+struct Args {
+    Job job;
+    BoxShape rows; // of the row minimum
+    BoxShape box;  // of the guided filter
+    Totals* totals;
+    History* history;
+    Scene* scene;
+    Plane<float> dark_rows; // this and the next borrow the memory of `lines`
+    Plane<uint16_t> veil_rows;
+    Plane<uint16_t> veil;
+    Plane<uint32_t> guide;
+    Plane<Line> lines;
+    Plane<float> map; // replaces `guide` if it is refined, else lies behind `dark_rows`
+};
+
+} // namespace classic
+} // namespace cf::dehaze

@@ -1,0 +1,72 @@
+// What the kernels take, and the shapes of their blocks.
+#pragma once
+
+#include "filters/gaussgrad/math/job.h"
+
+namespace cf::gaussgrad {
+
+// A thread takes a fragment of pixels: one wide access across, and a 4:2:0 chroma sample down.
+constexpr int fragment_columns = 4;
+constexpr int fragment_rows = 2;
+
+// A block is this many warps, one above the other.
+constexpr int block_warps = 8;
+constexpr int block_threads = warp_size * block_warps;
+constexpr int block_columns = warp_size * fragment_columns;
+
+// A higher tile loads fewer rows twice, but many small blocks overlap loads with sums better.
+constexpr int tile_rows = 16;
+constexpr int tile_warps = 4;
+constexpr int tile_threads = warp_size * tile_warps;
+// The two tiles of a volume then fill a block's shared memory.
+constexpr int max_tile_radius = 16;
+// That of the default options, which has a kernel with no loops over taps.
+constexpr int common_radius = 4;
+
+// The columns on each side of a tile that are read and not written.
+CF_INLINE int tile_margin(int radius) {
+    return align_up(radius, fragment_columns);
+}
+
+struct TileArgs {
+    Image input;   // for a volume, smoothed along z
+    Image along_z; // a volume's derivative
+    Taps<max_tile_radius> x, y;
+    Target target;
+};
+
+struct KeepArgs {
+    Image input;
+    Plane<float> kept;
+};
+
+struct DepthArgs {
+    Image newest; // the ring's last slice, if it is still to be kept: that saves a launch
+    SliceRing ring;
+    int width;
+    Plane<float> smooth, derivative;
+    Axis z;
+};
+
+// Planes that have been filtered along y, on their way to each component of the gradient.
+struct Partials {
+    Plane<float> x, y, z; // `z` is null in 2D
+};
+
+struct ColumnArgs {
+    Plane<float> smooth, derivative; // along z; `derivative` is null in 2D
+    int width;
+    int height;
+    Partials partials;
+    Axis y;
+};
+
+struct RowArgs {
+    Partials partials;
+    SliceRing ring;
+    int radius_y, radius_z;
+    Target target;
+    Axis x;
+};
+
+} // namespace cf::gaussgrad
