@@ -5,6 +5,7 @@
 // costs the same. A large window goes through in chunks of rows. A thread takes 2x2 pixels and
 // meets their neighbours two at a time: in 4:2:0 these eight taps share one load and one chroma
 // distance, which leaves the GPU's rate of exponentials as the limit.
+#include "cuda/common/entry.h"
 #include "cuda/common/pixel_run.h"
 #include "filters/bilateral/math/kernels.h"
 #include "filters/core/sample.h"
@@ -299,37 +300,37 @@ constexpr int blocks_per_sm = 4;
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(bilateral_gray, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_gray, threads, blocks_per_sm) {
     filter_tile<Sampling<1, 0, 0>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420, threads, blocks_per_sm) {
     filter_tile<Sampling<3, 1, 1>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius1, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius1, threads, blocks_per_sm) {
     filter_420<1>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius2, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius2, threads, blocks_per_sm) {
     filter_420<2>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius3, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius3, threads, blocks_per_sm) {
     filter_420<3>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius4, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius4, threads, blocks_per_sm) {
     filter_420<4>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius5, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius5, threads, blocks_per_sm) {
     filter_420<5>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius6, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius6, threads, blocks_per_sm) {
     filter_420<6>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_420_radius7, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_420_radius7, threads, blocks_per_sm) {
     filter_420<7>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_422, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_422, threads, blocks_per_sm) {
     filter_tile<Sampling<3, 1, 0>>(args);
 }
-CF_KERNEL_MIN_BLOCKS(bilateral_444, threads, blocks_per_sm, Args) {
+CF_KERNEL(bilateral_444, threads, blocks_per_sm) {
     filter_tile<Sampling<3, 0, 0>>(args);
 }
 

@@ -1,24 +1,31 @@
 // All of blockmatch but the search: a kernel for each pass, with a thread for each call, and the
 // summed-area tables, T(x, y) = Σ Moments::of(sample(i, j)) over i < x and j < y.
+#include "cuda/common/entry.h"
 #include "cuda/common/reduce.h"
 #include "filters/blockmatch/math/kernels.h"
-#include "filters/blockmatch/math/tile.h"
 
 namespace cf::blockmatch {
 
-#define CF_PASS_KERNEL(name, Pass)                                                                 \
-    CF_KERNEL(name, pass_threads, PassArgs<Pass>) {                                                \
-        const int x = block_x() * warp_size + thread_x();                                          \
-        const int y = block_y() * pass_rows + thread_y();                                          \
-        if (x < args.width && y < args.height)                                                     \
-            args.pass(x, y);                                                                       \
-    }
-constexpr int pass_threads = warp_size * pass_rows;
-CF_BLOCKMATCH_PASSES(CF_PASS_KERNEL)
+CF_PASS_KERNEL(blockmatch_measure_range)
+CF_PASS_KERNEL(blockmatch_fold_ranges)
+CF_PASS_KERNEL(blockmatch_read_samples)
+CF_PASS_KERNEL(blockmatch_halve)
+CF_PASS_KERNEL(blockmatch_start_field)
+CF_PASS_KERNEL(blockmatch_centre_cells)
+CF_PASS_KERNEL(blockmatch_keep_backward)
+CF_PASS_KERNEL(blockmatch_check_round_trip)
+CF_PASS_KERNEL(blockmatch_flood_donors)
+CF_PASS_KERNEL(blockmatch_fill)
+CF_PASS_KERNEL(blockmatch_median)
+CF_PASS_KERNEL(blockmatch_finish_numbers)
+CF_PASS_KERNEL(blockmatch_paint_field)
+CF_PASS_KERNEL(blockmatch_pick_vectors)
+CF_PASS_KERNEL(blockmatch_measure_totals)
+CF_PASS_KERNEL(blockmatch_fold_totals)
 
 // A warp takes a row of an image. In the table's next row, every 32nd entry gets the sum of all the
 // samples to the left of it.
-CF_KERNEL(blockmatch_sum_rows, warp_size* rows_per_block, IntegrateArgs) {
+CF_KERNEL(blockmatch_sum_rows, warp_size* rows_per_block) {
     const LumaPlane image = block_y() ? args.images[1] : args.images[0];
     const int y = block_x() * rows_per_block + thread_y();
     if (y >= image.height)
@@ -44,7 +51,7 @@ CF_KERNEL(blockmatch_sum_rows, warp_size* rows_per_block, IntegrateArgs) {
 
 // A block takes 32 columns of the table, and each warp a segment of their rows: once for its total,
 // and again with the totals of the segments above. The first lane has what sum_rows left.
-CF_KERNEL(blockmatch_sum_columns, warp_size* column_segments, IntegrateArgs) {
+CF_KERNEL(blockmatch_sum_columns, warp_size* column_segments) {
     CF_SHARED Moments totals[column_segments][warp_size];
     const LumaPlane image = block_y() ? args.images[1] : args.images[0];
     const Plane<Moments> table = block_y() ? args.tables[1] : args.tables[0];

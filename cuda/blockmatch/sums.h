@@ -6,7 +6,8 @@
 // where `leaves` says that there are none.
 #pragma once
 
-#include "filters/blockmatch/math/tile.h"
+#include "cuda/common/dot_products.h"
+#include "filters/blockmatch/math/kernels.h"
 
 namespace cf::blockmatch {
 

@@ -1,7 +1,8 @@
 // Eight neighbouring pixels of any integer colour format, moved in wide accesses and held as codes.
 #pragma once
 
-#include "filters/core/image.h"
+#include "cuda/common/thread_intrinsics.h"
+#include "filters/core/layout.h"
 
 namespace cf {
 

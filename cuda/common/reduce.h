@@ -1,7 +1,7 @@
 // Reductions over a warp or a block, in a fixed order so that every run gives the same bits.
 #pragma once
 
-#include "filters/core/intrinsics.h"
+#include "cuda/common/thread_intrinsics.h"
 
 namespace cf {
 

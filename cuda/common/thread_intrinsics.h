@@ -1,7 +1,21 @@
-// The part of intrinsics.h that only kernels have: barriers, shuffles, atomics and wide accesses.
+// What only kernels have: barriers, shuffles, atomics and wide accesses. A CF_DEVICE function needs
+// a thread block. The host-run driver of the tests defines its own CF_SHARED and barriers first.
 #pragma once
 
 #include "filters/core/intrinsics.h"
+
+#define CF_DEVICE CF_INLINE
+// CF_UNROLL_OPEN is for a loop of unknown length. clang cannot, if it holds assembly or a shuffle.
+#ifdef __NVCC__
+#define CF_SHARED __shared__
+#define CF_UNROLL_OPEN(count) CF_UNROLL_BY(count)
+#else
+#define CF_UNROLL_OPEN(count)
+#if CF_GPU
+#include <__clang_cuda_builtin_vars.h>
+#define CF_SHARED __attribute__((shared))
+#endif
+#endif
 
 namespace cf {
 
@@ -43,20 +57,6 @@ CF_DEVICE void* dynamic_shared() {
 CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
     asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selector));
     return low;
-}
-
-// The four bytes, each times one 16-bit half of (high, low), summed.
-CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t high) {
-    uint32_t sum = 0;
-    asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(low), "r"(bytes));
-    asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(high), "r"(bytes));
-    return sum;
-}
-
-// Adds each signed half of `halves` times one of the two low, unsigned bytes of `bytes`.
-CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
-    return sum;
 }
 
 // The index of the highest bit that is set. There must be one.
@@ -114,16 +114,6 @@ CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
     for (int i = 0; i < 4; i++)
         result |= static_cast<uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
     return result;
-}
-
-CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t high) {
-    return (bytes & 0xFF) * (low & 0xFFFF) + (bytes >> 8 & 0xFF) * (low >> 16) +
-           (bytes >> 16 & 0xFF) * (high & 0xFFFF) + (bytes >> 24) * (high >> 16);
-}
-
-CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
-    return sum + static_cast<int16_t>(halves) * (bytes & 0xFF) +
-           static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
 }
 
 CF_DEVICE int highest_bit(uint32_t bits) {

@@ -1,5 +1,6 @@
 // The full-size pass of mode=auto: t = slope luma + offset, with the cells' coefficients
 // interpolated, and J = (I - A) / t + A.
+#include "cuda/common/entry.h"
 #include "cuda/dehaze/warp_coeffs.h"
 
 namespace cf::dehaze {
@@ -20,27 +21,28 @@ CF_DEVICE void solve_sdr(const Job& job, const Scene& scene, const WarpCoeffs& c
     runs.finish(job, scene, map);
 }
 
+template <class L>
 CF_DEVICE void apply_sdr(const ApplyArgs& args) {
-    for_each_run_pair(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
+    for_each_run_pair<L>(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
         solve_sdr(args.job, scene, coeffs, runs);
     });
 }
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(dehaze_apply, apply_threads, sdr_blocks_per_sm, ApplyArgs) {
-    apply_sdr(args);
+CF_COLOUR_KERNELS(dehaze_apply, apply_threads, sdr_blocks_per_sm) {
+    apply_sdr<L>(args);
 }
 
 // For removing haze from the picture itself.
-CF_KERNEL_MIN_BLOCKS(dehaze_apply_nv12, apply_threads, sdr_blocks_per_sm, ApplyArgs) {
+CF_KERNEL(dehaze_apply_nv12, apply_threads, sdr_blocks_per_sm) {
     ApplyArgs known = args;
     Job& job = known.job;
     assume_sdr_nv12(job.input.format, job.colour);
     job.output.format = job.input.format;
     job.plan.output = Output::image;
     job.plan.adds_haze = false;
-    apply_sdr(known);
+    apply_sdr<layout::Semiplanar8>(known);
 }
 
 } // namespace cf::dehaze

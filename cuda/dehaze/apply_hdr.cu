@@ -1,5 +1,5 @@
-// The full-size pass of mode=auto for PQ and HLG. It takes longer to compile than all the rest of
-// the mode, so it is a module of its own, which SDR streams never load.
+// The full-size pass of mode=auto for PQ and HLG.
+#include "cuda/common/entry.h"
 #include "cuda/dehaze/warp_coeffs.h"
 
 namespace cf::dehaze {
@@ -25,8 +25,8 @@ CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpCoeffs& c
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(dehaze_apply_hdr, apply_threads, hdr_blocks_per_sm, ApplyArgs) {
-    for_each_run_pair(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
+CF_COLOUR_KERNELS(dehaze_apply_hdr, apply_threads, hdr_blocks_per_sm) {
+    for_each_run_pair<L>(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
         solve_hdr(args.job, scene, coeffs, runs);
     });
 }

@@ -3,6 +3,7 @@
 // repay it.
 #pragma once
 
+#include "cuda/common/thread_intrinsics.h"
 #include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {

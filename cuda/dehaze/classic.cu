@@ -3,6 +3,7 @@
 //
 // A minimum over the patch is a pass along the rows and one down the columns, and is taken twice.
 #include "cuda/common/box.h"
+#include "cuda/common/entry.h"
 #include "cuda/dehaze/run_pair.h"
 
 namespace cf::dehaze::classic {
@@ -30,6 +31,7 @@ CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
         CF_UNROLL
         for (int i = 0; i < N; i++) {
             minima[i] = at(i - radius);
+            CF_NO_UNROLL
             for (int offset = 1 - radius; offset <= radius; offset++)
                 minima[i] = lesser(minima[i], at(i + offset));
         }
@@ -52,7 +54,7 @@ CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
 
 // A block takes a strip of one row, and each thread a run. value_of(colour) is what the minimum is
 // taken of, and write(x, y, minima, guide) takes the run's results.
-template <class Value, class Write>
+template <class L, class Value, class Write>
 CF_DEVICE void row_minima(const Args& args, const Value& value_of, const Write& write) {
     // Runs of padding on each side spare every read a test.
     constexpr int margin = max_radius / run_pixels + 2;
@@ -66,18 +68,16 @@ CF_DEVICE void row_minima(const Args& args, const Value& value_of, const Write& 
 
     Vector<float, run_pixels> own;
     Vector<uint32_t, run_pixels> guide;
-    with_colour_layout(input.format, [&](auto layout) {
-        PixelRun<decltype(layout)> run;
-        if (x < shape.width)
-            run.read(input, x, y);
-        CF_UNROLL
-        for (int i = 0; i < run_pixels; i++) {
-            const auto code = [&](int c) { return run.at(input.format, c, i); };
-            const Rgb colour = args.job.colour.rgb(code(0), code(1), code(2));
-            own[i] = value_of(colour);
-            guide[i] = guide_of(colour);
-        }
-    });
+    PixelRun<L> run;
+    if (x < shape.width)
+        run.read(input, x, y);
+    CF_UNROLL
+    for (int i = 0; i < run_pixels; i++) {
+        const auto code = [&](int c) { return run.at(input.format, c, i); };
+        const Rgb colour = args.job.colour.rgb(code(0), code(1), code(2));
+        own[i] = value_of(colour);
+        guide[i] = guide_of(colour);
+    }
     CF_UNROLL
     for (int i = 0; i < run_pixels; i++)
         values[i][margin + thread_x()] = x + i < shape.width ? own[i] : outside;
@@ -147,15 +147,15 @@ CF_DEVICE void fit(const Args& args) {
 
 } // namespace
 
-CF_KERNEL(classic_dark_rows, row_threads, Args) {
-    row_minima(
+CF_COLOUR_KERNELS(classic_dark_rows, row_threads) {
+    row_minima<L>(
         args, [](const Rgb& colour) { return least(colour); },
         [&](int x, int y, const auto& dark, const auto& /*guide*/) {
             store(args.dark_rows.row(y) + x, dark);
         });
 }
 
-CF_KERNEL(classic_dark_columns, column_threads, Args) {
+CF_KERNEL(classic_dark_columns, column_threads) {
     uint64_t best = 0;
     column_minima(args.rows, args.dark_rows, [&](int x, int y, const Quad& dark) {
         CF_UNROLL
@@ -170,7 +170,7 @@ CF_KERNEL(classic_dark_columns, column_threads, Args) {
         atomic_max(&args.totals->airlight_key, best);
 }
 
-CF_KERNEL(classic_airlight, thumbnail_zones, Args) {
+CF_KERNEL(classic_airlight, thumbnail_zones) {
     CF_SHARED Rgb zones[thumbnail_zones];
     if (args.job.plan.temporal > 0)
         zones[thread_x()] = zone_of(args.job, thread_x());
@@ -180,9 +180,9 @@ CF_KERNEL(classic_airlight, thumbnail_zones, Args) {
                                             [&](int zone) { return zones[zone]; });
 }
 
-CF_KERNEL(classic_veil_rows, row_threads, Args) {
+CF_COLOUR_KERNELS(classic_veil_rows, row_threads) {
     const Rgb scale = reciprocal(args.scene->airlight);
-    row_minima(
+    row_minima<L>(
         args, [&](const Rgb& colour) { return veil_of(colour, scale); },
         [&](int x, int y, const auto& veil, const auto& guide) {
             Vector<uint16_t, run_pixels> fixed;
@@ -194,7 +194,7 @@ CF_KERNEL(classic_veil_rows, row_threads, Args) {
         });
 }
 
-CF_KERNEL(classic_veil_columns, column_threads, Args) {
+CF_KERNEL(classic_veil_columns, column_threads) {
     const Plan& plan = args.job.plan;
     uint32_t total = 0;
     column_minima(args.rows, args.veil_rows, [&](int x, int y, const FixedQuad& veil) {
@@ -215,19 +215,19 @@ CF_KERNEL(classic_veil_columns, column_threads, Args) {
         atomic_add(&args.totals->veil, total);
 }
 
-CF_KERNEL(classic_haze, 1, Args) {
+CF_KERNEL(classic_haze, 1) {
     args.scene->haze = mean_veil(args.totals->veil, args.job.input);
 }
 
-CF_KERNEL_MIN_BLOCKS(classic_fit, box_threads, box_blocks_per_sm, Args) {
+CF_KERNEL(classic_fit, box_threads, box_blocks_per_sm) {
     fit<JointMoments>(args);
 }
-CF_KERNEL_MIN_BLOCKS(classic_fit_narrow, box_threads, box_blocks_per_sm, Args) {
+CF_KERNEL(classic_fit_narrow, box_threads, box_blocks_per_sm) {
     fit<NarrowJointMoments>(args);
 }
 
 // Each pixel's transmission overwrites its guide, which no other thread reads.
-CF_KERNEL_MIN_BLOCKS(classic_refine, box_threads, box_blocks_per_sm, Args) {
+CF_KERNEL(classic_refine, box_threads, box_blocks_per_sm) {
     box_sums<LineSums, box_threads, quad>(
         args.box, [&](int x, int y) { return load<Vector<Line, quad>>(args.lines.row(y) + x); },
         [](const Vector<Line, quad>& lines, int i) { return sums_of(lines[i]); },
@@ -243,22 +243,20 @@ CF_KERNEL_MIN_BLOCKS(classic_refine, box_threads, box_blocks_per_sm, Args) {
         });
 }
 
-CF_KERNEL(classic_apply, apply_threads, Args) {
-    with_colour_layout(args.job.input.format, [&](auto layout) {
-        RunPair<decltype(layout)> runs(args.job.input, block_y() * apply_rows + 2 * thread_y());
-        if (!runs.inside)
-            return;
-        float map[2][run_pixels];
+CF_COLOUR_KERNELS(classic_apply, apply_threads) {
+    RunPair<L> runs(args.job.input, block_y() * apply_rows + 2 * thread_y());
+    if (!runs.inside)
+        return;
+    float map[2][run_pixels];
+    CF_UNROLL
+    for (int row = 0; row < 2; row++) {
+        const auto values = load<Vector<float, run_pixels>>(
+            args.map.row(row == 0 ? runs.top : runs.bottom) + runs.x);
         CF_UNROLL
-        for (int row = 0; row < 2; row++) {
-            const auto values = load<Vector<float, run_pixels>>(
-                args.map.row(row == 0 ? runs.top : runs.bottom) + runs.x);
-            CF_UNROLL
-            for (int i = 0; i < run_pixels; i++)
-                map[row][i] = values[i];
-        }
-        runs.finish(args.job, load<Scene>(args.scene), map);
-    });
+        for (int i = 0; i < run_pixels; i++)
+            map[row][i] = values[i];
+    }
+    runs.finish(args.job, load<Scene>(args.scene), map);
 }
 
 } // namespace cf::dehaze::classic

@@ -5,6 +5,7 @@
 // On the grid a thread block takes a row, and a thread a cell. A sum over the whole grid is left as
 // one term a row, which every block of the next launch adds up for itself: that saves a launch, and
 // fixes the order.
+#include "cuda/common/entry.h"
 #include "cuda/common/pixel_run.h"
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
@@ -60,6 +61,7 @@ CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Colum
 
 // A thread block takes a stretch of one row of cells. Its threads sum columns; then four of them
 // take the blocks of each cell.
+template <class L>
 CF_DEVICE void shrink(const ShrinkArgs& args) {
     CF_SHARED Columns halves[2];
     const Image& input = args.input;
@@ -70,12 +72,9 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
     const auto top_of = [&](int half) {
         return block_start(block_y() * grid.scale(), half, grid.block, input.height);
     };
-    if (thread_x() * run_pixels < width)
-        with_colour_layout(input.format, [&](auto layout) {
-            const int top = top_of(thread_y());
-            sum_columns<decltype(layout)>(input, left + thread_x() * run_pixels, top,
-                                          min(top + grid.block, input.height), halves[thread_y()]);
-        });
+    if (const int top = top_of(thread_y()); thread_x() * run_pixels < width)
+        sum_columns<L>(input, left + thread_x() * run_pixels, top,
+                       min(top + grid.block, input.height), halves[thread_y()]);
     sync_block();
 
     const int cells = ceil_div(width, grid.scale());
@@ -111,18 +110,18 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(dehaze_shrink, 2 * shrink_runs, 3, ShrinkArgs) {
-    shrink(args);
+CF_COLOUR_KERNELS(dehaze_shrink, 2 * shrink_runs, 3) {
+    shrink<L>(args);
 }
 
-CF_KERNEL_MIN_BLOCKS(dehaze_shrink_nv12, 2 * shrink_runs, 3, ShrinkArgs) {
+CF_KERNEL(dehaze_shrink_nv12, 2 * shrink_runs, 3) {
     ShrinkArgs known = args;
     assume_sdr_nv12(known.input.format, known.colour);
-    shrink(known);
+    shrink<layout::Semiplanar8>(known);
 }
 
 // Each cell's patch, and the row's part of the frame's measures. One more block looks for a cut.
-CF_KERNEL(dehaze_measure, measure_groups* grid_side, EstimateArgs) {
+CF_KERNEL(dehaze_measure, measure_groups* grid_side) {
     if (block_y() == args.grid.height)
         link_frame(args);
     else
@@ -131,7 +130,7 @@ CF_KERNEL(dehaze_measure, measure_groups* grid_side, EstimateArgs) {
 
 // The steadied measures, from them the haze to take out of each cell, and a row of the guided
 // filter.
-CF_KERNEL(dehaze_fit, fit_groups* grid_side, EstimateArgs) {
+CF_KERNEL(dehaze_fit, fit_groups* grid_side) {
     const RowFit fit(args);
     if (args.plan.is_refined())
         fit.refine();

@@ -54,26 +54,23 @@ private:
     float start_;
 };
 
-// Calls solve(scene, coefficients, runs) with each of the thread's run pairs, in the frame's
-// layout.
-template <class Solve>
+// Calls solve(scene, coefficients, runs) with each of the thread's run pairs.
+template <class L, class Solve>
 CF_DEVICE void for_each_run_pair(const ApplyArgs& args, const Solve& solve) {
     const auto scene = load<Scene>(args.scene);
     const BlockCoeffs band(args);
     sync_block();
     const int begin = block_y() * args.band.rows;
     const int end = min(begin + args.band.rows, args.job.input.height);
-    with_colour_layout(args.job.input.format, [&](auto layout) {
-        CF_NO_UNROLL
-        for (int top = begin + 2 * thread_y(); top < end; top += apply_rows) {
-            RunPair<decltype(layout)> runs(args.job.input, top);
-            const WarpCoeffs coeffs(args, band, runs);
-            sync_warp();
-            if (runs.inside)
-                solve(scene, coeffs, runs);
-            sync_warp();
-        }
-    });
+    CF_NO_UNROLL
+    for (int top = begin + 2 * thread_y(); top < end; top += apply_rows) {
+        RunPair<L> runs(args.job.input, top);
+        const WarpCoeffs coeffs(args, band, runs);
+        sync_warp();
+        if (runs.inside)
+            solve(scene, coeffs, runs);
+        sync_warp();
+    }
 }
 
 } // namespace cf::dehaze

@@ -1,6 +1,8 @@
 // From a fragment of gradients to any of the outputs.
 #pragma once
 
+#include "cuda/common/gray_run.h"
+#include "cuda/common/luma_run.h"
 #include "cuda/gaussgrad/fragment.h"
 
 namespace cf::gaussgrad {
@@ -11,6 +13,15 @@ struct Gradients {
     unsigned masked = 0; // a bit for each pixel
 
     CF_DEVICE Gradient at(int i) const { return {x[i], y[i], z[i]}; }
+    CF_DEVICE void leave_out(unsigned pixels) {
+        masked = pixels;
+        if (pixels == 0)
+            return;
+        CF_UNROLL
+        for (int i = 0; i < fragment_pixels; i++)
+            if (pixels >> i & 1)
+                x[i] = y[i] = z[i] = 0;
+    }
 };
 
 // Calls visit(row, y) for the rows of the fragment at `top` that are inside the picture.
@@ -21,18 +32,25 @@ CF_DEVICE void for_each_row(int top, int height, const Visit& visit) {
         visit(1, top + 1);
 }
 
-CF_DEVICE void apply_mask(const Target& target, int x, int top, Gradients& gradients) {
-    for_each_row(top, target.image.height, [&](int row, int y) {
-        const FragmentRow mask = luma_run<float, fragment_columns>(target.mask.image, x, y);
+// A bit for each pixel that the mask leaves out, of `count` fragments that lie `spacing` rows
+// apart.
+template <int count>
+CF_DEVICE unsigned masked_pixels(const Target& target, int x, int top, int spacing) {
+    unsigned bits = 0;
+    if (!target.mask.is_given())
+        return bits;
+    // A mask may have any layout, so a copy of this loop for each row would be long to compile.
+    CF_NO_UNROLL
+    for (int row = 0; row < count * fragment_rows; row++) {
+        const int y = top + row / fragment_rows * spacing + row % fragment_rows;
+        const FragmentRow mask = luma_run<float, fragment_columns>(target.mask.image, x,
+                                                                   min(y, target.image.height - 1));
         CF_UNROLL
-        for (int column = 0; column < fragment_columns; column++) {
-            const int i = row * fragment_columns + column;
-            if (!target.mask.allows(mask[column])) {
-                gradients.x[i] = gradients.y[i] = gradients.z[i] = 0;
-                gradients.masked |= 1U << i;
-            }
-        }
-    });
+        for (int column = 0; column < fragment_columns; column++)
+            if (!target.mask.allows(mask[column]))
+                bits |= 1U << (row * fragment_columns + column);
+    }
+    return bits;
 }
 
 CF_DEVICE void write_field(const Target& target, int x, int top, const Gradients& gradients) {
@@ -51,17 +69,15 @@ CF_DEVICE void write_field(const Target& target, int x, int top, const Gradients
     });
 }
 
+template <class L>
 CF_DEVICE void write_magnitude(const Target& target, int x, int top, const Gradients& gradients) {
     const Image& image = target.image;
-    with_luma_layout(image.format, [&](auto layout) {
-        using L = decltype(layout);
-        for_each_row(top, image.height, [&](int row, int y) {
-            StoredRun<fragment_columns> gray;
-            CF_UNROLL
-            for (int i = 0; i < fragment_columns; i++)
-                gray[i] = target.magnitude<L::is_float>(gradients.at(row * fragment_columns + i));
-            write_gray_run<L>(image, x, y, gray, opaque_run<fragment_columns>(image.format));
-        });
+    for_each_row(top, image.height, [&](int row, int y) {
+        StoredRun<fragment_columns> gray;
+        CF_UNROLL
+        for (int i = 0; i < fragment_columns; i++)
+            gray[i] = target.magnitude<L::is_float>(gradients.at(row * fragment_columns + i));
+        write_gray_run<L>(image, x, y, gray, opaque_run<fragment_columns>(image.format));
     });
 }
 
@@ -88,16 +104,22 @@ CF_DEVICE void write_direction(const Target& target, int left, int top,
             paint(image, target.colour, x >> log2_w, y >> log2_h, colour_at);
 }
 
+// In place of a LumaLayout, for output=direction. Painting takes any format, and so much code that
+// the other outputs are better off without it.
+struct Painted {};
+
 // For the fragment whose first pixel, (x, y), is inside the picture.
-CF_DEVICE void finish(const Target& target, int x, int y, Gradients gradients) {
-    if (target.mask.is_given())
-        apply_mask(target, x, y, gradients);
+template <class L>
+CF_DEVICE void finish(L /*layout*/, const Target& target, int x, int y,
+                      const Gradients& gradients) {
     if (target.kind == Output::field)
         write_field(target, x, y, gradients);
-    else if (target.kind == Output::magnitude)
-        write_magnitude(target, x, y, gradients);
     else
-        write_direction(target, x, y, gradients);
+        write_magnitude<L>(target, x, y, gradients);
+}
+CF_DEVICE void finish(Painted /*layout*/, const Target& target, int x, int y,
+                      const Gradients& gradients) {
+    write_direction(target, x, y, gradients);
 }
 
 } // namespace cf::gaussgrad

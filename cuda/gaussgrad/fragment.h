@@ -1,6 +1,7 @@
 // A thread's fragment of samples, and the sums of taps along one axis of it.
 #pragma once
 
+#include "cuda/common/thread_intrinsics.h"
 #include "filters/gaussgrad/math/kernels.h"
 
 namespace cf::gaussgrad {

@@ -3,6 +3,7 @@
 // These kernels take one axis each, for a volume's z and wherever tiles do not serve. Each slice's
 // luma is kept as floats, and filtered along z, then y, then x with the output. A thread takes a
 // 4x2 fragment, and reads its neighbours through the cache.
+#include "cuda/common/entry.h"
 #include "cuda/gaussgrad/finish.h"
 
 namespace cf::gaussgrad {
@@ -48,16 +49,38 @@ struct FragmentPlace {
     }
 };
 
+template <class L>
+CF_DEVICE void filter_rows(const RowArgs& args) {
+    const Target& target = args.target;
+    const FragmentPlace place{target.image.width, target.image.height};
+    if (!place.is_inside())
+        return;
+    Gradients gradients;
+    gradients.x = derived(place.across(args.partials.x), args.x.derivative, args.x.radius);
+    gradients.y = smoothed(place.across(args.partials.y), args.x.smooth, args.x.smooth_radius);
+    if (args.partials.z.data)
+        gradients.z = smoothed(place.across(args.partials.z), args.x.smooth, args.x.smooth_radius);
+    if (target.has_threshold) {
+        const auto down = place.down(args.ring.slice(0));
+        gradients.least = down.centre;
+        lower(gradients.least, place.across(args.ring.slice(0)), args.x.radius);
+        lower(gradients.least, down, args.radius_y);
+        lower(gradients.least, place.through(args.ring), args.radius_z);
+    }
+    gradients.leave_out(masked_pixels<1>(target, place.x, place.y, 0));
+    finish(L{}, target, place.x, place.y, gradients);
+}
+
 } // namespace
 
-CF_KERNEL(gaussgrad_keep, block_threads, KeepArgs) {
+CF_KERNEL(gaussgrad_keep, block_threads) {
     const FragmentPlace place{args.input.width, args.input.height};
     if (!place.is_inside())
         return;
     place.write(args.kept, place.luma(args.input));
 }
 
-CF_KERNEL(gaussgrad_depth, block_threads, DepthArgs) {
+CF_KERNEL(gaussgrad_depth, block_threads) {
     const FragmentPlace place{args.width, args.ring.height};
     if (!place.is_inside())
         return;
@@ -76,7 +99,7 @@ CF_KERNEL(gaussgrad_depth, block_threads, DepthArgs) {
 }
 
 // In 3D, the grid's second layer takes the derivative along z.
-CF_KERNEL(gaussgrad_columns, block_threads, ColumnArgs) {
+CF_KERNEL(gaussgrad_columns, block_threads) {
     const FragmentPlace place{args.width, args.height};
     if (!place.is_inside())
         return;
@@ -91,24 +114,12 @@ CF_KERNEL(gaussgrad_columns, block_threads, ColumnArgs) {
     place.write(args.partials.y, result.derivative);
 }
 
-CF_KERNEL(gaussgrad_rows, block_threads, RowArgs) {
-    const Target& target = args.target;
-    const FragmentPlace place{target.image.width, target.image.height};
-    if (!place.is_inside())
-        return;
-    Gradients gradients;
-    gradients.x = derived(place.across(args.partials.x), args.x.derivative, args.x.radius);
-    gradients.y = smoothed(place.across(args.partials.y), args.x.smooth, args.x.smooth_radius);
-    if (args.partials.z.data)
-        gradients.z = smoothed(place.across(args.partials.z), args.x.smooth, args.x.smooth_radius);
-    if (target.has_threshold) {
-        const auto down = place.down(args.ring.slice(0));
-        gradients.least = down.centre;
-        lower(gradients.least, place.across(args.ring.slice(0)), args.x.radius);
-        lower(gradients.least, down, args.radius_y);
-        lower(gradients.least, place.through(args.ring), args.radius_z);
-    }
-    finish(target, place.x, place.y, gradients);
+CF_LUMA_KERNELS(gaussgrad_rows, block_threads) {
+    filter_rows<L>(args);
+}
+
+CF_KERNEL(gaussgrad_painted_rows, block_threads) {
+    filter_rows<Painted>(args);
 }
 
 } // namespace cf::gaussgrad

@@ -4,6 +4,7 @@
 // margins into shared memory. Each thread filters a 4x2 fragment down the columns from there, and
 // then along the rows with its neighbours' results, by shuffles. The lanes over the margins write
 // nothing.
+#include "cuda/common/entry.h"
 #include "cuda/gaussgrad/finish.h"
 
 namespace cf::gaussgrad {
@@ -42,7 +43,7 @@ CF_DEVICE void load_tile(const Image& input, int x, int top, int rows, SharedRow
         CF_UNROLL
         for (int j = 0; j < batch; j++) {
             const int y = top + min(first + j * tile_warps, rows - 1);
-            runs[j] = LumaRow<L>(input, clamp(y, 0, input.height - 1))
+            runs[j] = WideLumaRow<L>(input, clamp(y, 0, input.height - 1))
                           .template run<fragment_columns>(inside_x);
         }
         if (x < 0 || x + fragment_columns > input.width) {
@@ -77,8 +78,17 @@ CF_DEVICE auto walk_tile(const SharedRow* first) {
     });
 }
 
+template <class L, class Visit>
+CF_DEVICE void with_input_layout(L layout, const Format& /*format*/, const Visit& visit) {
+    visit(layout);
+}
+template <class Visit>
+CF_DEVICE void with_input_layout(Painted /*layout*/, const Format& format, const Visit& visit) {
+    with_luma_layout(format, visit);
+}
+
 // For a volume, a second tile holds the derivative along z.
-template <bool volume>
+template <class L, bool volume>
 CF_DEVICE void filter_tile(const TileArgs& args, int radius_x, int radius_y, bool smooths) {
     const Image& input = args.input;
     const int margin = tile_margin(radius_x);
@@ -94,13 +104,19 @@ CF_DEVICE void filter_tile(const TileArgs& args, int radius_x, int radius_y, boo
         load_from(LumaLayout<float, false>{}, input, 0);
         load_from(LumaLayout<float, false>{}, args.along_z, rows);
     } else {
-        with_luma_layout(input.format, [&](auto layout) { load_from(layout, input, 0); });
+        with_input_layout(L{}, input.format, [&](auto layout) { load_from(layout, input, 0); });
     }
+    constexpr int turn_rows = tile_warps * fragment_rows;
+    constexpr int turns = tile_rows / turn_rows;
+    const bool writes = column >= margin && column < block_columns - margin && x < input.width;
+    const unsigned masked =
+        writes ? masked_pixels<turns>(args.target, x, top + thread_y() * fragment_rows, turn_rows)
+               : 0;
     sync_block();
 
-    // Left as a loop, this would keep the addresses of every output layout in registers.
+    // Left as a loop, this would keep the addresses of both kinds of output in registers.
     CF_UNROLL
-    for (int turn = 0; turn < tile_rows / (tile_warps * fragment_rows); turn++) {
+    for (int turn = 0; turn < turns; turn++) {
         const int row = (turn * tile_warps + thread_y()) * fragment_rows;
         if (top + row >= input.height)
             return;
@@ -121,23 +137,32 @@ CF_DEVICE void filter_tile(const TileArgs& args, int radius_x, int radius_y, boo
             lower(gradients.least, down, radius_y);
             lower(gradients.least, walk_lanes(down.centre), radius_x);
         }
-        if (column >= margin && column < block_columns - margin && x < input.width)
-            finish(args.target, x, top + row, gradients);
+        gradients.leave_out(masked >> turn * fragment_pixels);
+        if (writes)
+            finish(L{}, args.target, x, top + row, gradients);
     }
 }
 
 } // namespace
 
-CF_KERNEL_MIN_BLOCKS(gaussgrad_tile, tile_threads, 6, TileArgs) {
-    filter_tile<false>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
+CF_LUMA_KERNELS(gaussgrad_tile, tile_threads, 6) {
+    filter_tile<L, false>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
 }
 
-CF_KERNEL_MIN_BLOCKS(gaussgrad_common_tile, tile_threads, 7, TileArgs) {
-    filter_tile<false>(args, common_radius, common_radius, true);
+CF_LUMA_KERNELS(gaussgrad_common_tile, tile_threads, 7) {
+    filter_tile<L, false>(args, common_radius, common_radius, true);
 }
 
-CF_KERNEL_MIN_BLOCKS(gaussgrad_volume_tile, tile_threads, 4, TileArgs) {
-    filter_tile<true>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
+CF_LUMA_KERNELS(gaussgrad_volume_tile, tile_threads, 4) {
+    filter_tile<L, true>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
+}
+
+CF_KERNEL(gaussgrad_painted_tile, tile_threads, 6) {
+    filter_tile<Painted, false>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
+}
+
+CF_KERNEL(gaussgrad_painted_volume_tile, tile_threads, 4) {
+    filter_tile<Painted, true>(args, args.x.radius, args.y.radius, args.x.smooth_radius != 0);
 }
 
 } // namespace cf::gaussgrad

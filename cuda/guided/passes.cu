@@ -4,6 +4,7 @@
 // columns. A picture that guides itself has half the moments, and lines between 0 and 1 that fit
 // in 16 bits each. mode=fast does both passes on every sub-th sample, and then enlarges the lines.
 #include "cuda/common/box.h"
+#include "cuda/common/entry.h"
 #include "filters/core/sample.h"
 #include "filters/guided/math/kernels.h"
 
@@ -169,7 +170,7 @@ CF_DEVICE void mean_lines(const Args& args, const Take& take) {
 } // namespace
 
 // Takes every sub-th sample of every sub-th row. A block takes a strip of one row.
-CF_KERNEL(guided_gather, row_threads, GatherArgs) {
+CF_KERNEL(guided_gather, row_threads) {
     const int x = (block_x() * row_threads + thread_x()) * quad;
     const int y = block_y();
     if (x >= args.to.width)
@@ -186,20 +187,20 @@ CF_KERNEL(guided_gather, row_threads, GatherArgs) {
     store(args.to.row<uint16_t>(0, y) + x, codes);
 }
 
-CF_KERNEL_MIN_BLOCKS(guided_fit_self8, box_threads, self_blocks_per_sm, Args) {
+CF_KERNEL(guided_fit_self8, box_threads, self_blocks_per_sm) {
     fit_self<uint8_t>(args);
 }
-CF_KERNEL_MIN_BLOCKS(guided_fit_self16, box_threads, self_blocks_per_sm, Args) {
+CF_KERNEL(guided_fit_self16, box_threads, self_blocks_per_sm) {
     fit_self<uint16_t>(args);
 }
-CF_KERNEL_MIN_BLOCKS(guided_fit_pair8, box_threads, pair_blocks_per_sm, Args) {
+CF_KERNEL(guided_fit_pair8, box_threads, pair_blocks_per_sm) {
     fit_pair<uint8_t>(args);
 }
-CF_KERNEL_MIN_BLOCKS(guided_fit_pair16, box_threads, pair_blocks_per_sm, Args) {
+CF_KERNEL(guided_fit_pair16, box_threads, pair_blocks_per_sm) {
     fit_pair<uint16_t>(args);
 }
 
-CF_KERNEL_MIN_BLOCKS(guided_refine_self, box_threads, self_blocks_per_sm, Args) {
+CF_KERNEL(guided_refine_self, box_threads, self_blocks_per_sm) {
     using Sums = Vector<uint64_t, 1>;
     using Lines = Vector<uint32_t, quad>;
     windows<Sums>(
@@ -215,13 +216,13 @@ CF_KERNEL_MIN_BLOCKS(guided_refine_self, box_threads, self_blocks_per_sm, Args) 
         });
 }
 
-CF_KERNEL_MIN_BLOCKS(guided_refine_pair, box_threads, pair_blocks_per_sm, Args) {
+CF_KERNEL(guided_refine_pair, box_threads, pair_blocks_per_sm) {
     mean_lines(args, [&](int x, int y, const LineSums* /*sums*/, const auto& means) {
         write_quad(args.output, x, y, [&](int i) { return means[i]; });
     });
 }
 
-CF_KERNEL_MIN_BLOCKS(guided_tangents, box_threads, pair_blocks_per_sm, Args) {
+CF_KERNEL(guided_tangents, box_threads, pair_blocks_per_sm) {
     const float share = fast_reciprocal(static_cast<float>(args.box.area()) * (1 << input_bits));
     mean_lines(args, [&](int x, int y, const LineSums* sums, const auto& means) {
         Vector<Tangent, quad> tangents;
@@ -233,7 +234,7 @@ CF_KERNEL_MIN_BLOCKS(guided_tangents, box_threads, pair_blocks_per_sm, Args) {
 }
 
 // Each pixel follows the line of its cell. A block takes a strip of one row.
-CF_KERNEL(guided_enlarge, row_threads, Args) {
+CF_KERNEL(guided_enlarge, row_threads) {
     const int x = (block_x() * row_threads + thread_x()) * quad;
     const int y = block_y();
     if (x >= args.output.width)

@@ -1,9 +1,34 @@
 #include "filters/avfilter/cpu_filter.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace cf {
+
+FilterCpu::FilterCpu(const Filter& filter) : Cpu(filter.log()), context_(filter.context()) {
+    const int flags = ARCH_X86 ? av_get_cpu_flags() : 0;
+    allowed_simd = flags & AV_CPU_FLAG_AVX512ICL ? Simd::avx512
+                   : flags & AV_CPU_FLAG_AVX2    ? Simd::avx2
+                                                 : Simd::baseline;
+}
+
+void FilterCpu::execute(Task task, int jobs) {
+    const auto run = [](AVFilterContext* /*context*/, void* opaque, int job, int /*jobs*/) {
+        const Task& own = *static_cast<const Task*>(opaque);
+        own.run(own.shared, job);
+        return 0;
+    };
+    ff_filter_execute(context_, run, &task, nullptr, jobs);
+}
+
+int FilterCpu::allocate(size_t bytes, void*& memory) {
+    memory = av_malloc(bytes);
+    return memory ? 0 : out_of_memory;
+}
+
+int FilterCpu::release(void* memory) {
+    av_free(memory);
+    return 0;
+}
 
 AVFilterFormats* CpuFilter::accepted_list() const {
     AVFilterFormats* list = nullptr;
@@ -69,21 +94,6 @@ int CpuFilter::allocate_output(FramePtr& frame) {
 
 int CpuFilter::pass(Picture& input) {
     return ff_filter_frame(context()->outputs[0], input.frame.release());
-}
-
-int CpuFilter::copy(const Image& from, const Image& to) {
-    for (int c = 0; c < 4; c++)
-        if (from.format.owns_plane(c))
-            av_image_copy_plane(to.data[c], to.pitch[c], from.data[c], from.pitch[c],
-                                row_bytes(from, c), from.component_height(c));
-    return 0;
-}
-
-int CpuFilter::clear(const Image& image) {
-    for (int c = 0; c < 4; c++)
-        for (int y = 0; image.format.owns_plane(c) && y < image.component_height(c); y++)
-            std::memset(image.row<uint8_t>(c, y), 0, row_bytes(image, c));
-    return 0;
 }
 
 } // namespace cf

@@ -1,10 +1,20 @@
 #include "filters/avfilter/cuda_filter.h"
 
+extern "C" {
+#include "libavutil/hwcontext_cuda_internal.h"
+
+#include "filters/avfilter/cuda_expand.h"
+}
+
 namespace cf {
 namespace {
 
 AVHWFramesContext& frames_of(const AVBufferRef& pool) {
     return *reinterpret_cast<AVHWFramesContext*>(pool.data);
+}
+
+AVCUDADeviceContext& hardware_of(const AVBufferRef& pool) {
+    return *static_cast<AVCUDADeviceContext*>(frames_of(pool).device_ctx->hwctx);
 }
 
 // Any format is let through negotiation, whose own error would not say what to do.
@@ -16,18 +26,6 @@ AVFilterFormats* cuda_then_any_format() {
             return nullptr;
     }
     return list;
-}
-
-bool suits_kernels(const Image& image, int left_margin) {
-    constexpr int alignment = 16;
-    Image padded = image;
-    padded.width = left_margin + align_up(image.width, gpu_row_pixels);
-    for (int c = 0; c < 4; c++)
-        if (image.format.owns_plane(c) &&
-            (reinterpret_cast<uintptr_t>(image.data[c]) % alignment != 0 ||
-             image.pitch[c] % alignment != 0 || image.pitch[c] < row_bytes(padded, c)))
-            return false;
-    return true;
 }
 
 int allocate_from(AVBufferRef* pool, const Geometry& geometry, FramePtr& frame) {
@@ -42,6 +40,13 @@ int allocate_from(AVBufferRef* pool, const Geometry& geometry, FramePtr& frame) 
 
 } // namespace
 
+int FilterGpu::load(const KernelName& name) {
+    char* text = nullptr;
+    CF_TRY(ff_cf_expand_ptx(log().reader, name.file.data, *name.file.size, &text));
+    const std::unique_ptr<char, AvDeleter> owner(text);
+    return load_from_text(text, name);
+}
+
 int CudaFilter::query_formats(AVFilterFormatsConfig** inputs,
                               AVFilterFormatsConfig** outputs) const {
     for (unsigned i = 0; i < context()->nb_inputs; i++)
@@ -50,7 +55,7 @@ int CudaFilter::query_formats(AVFilterFormatsConfig** inputs,
 }
 
 int CudaFilter::require_own_device(int input, const AVBufferRef& pool) const {
-    if (device_.shares_stream(*frames_of(pool).device_ctx))
+    if (gpu_.uses(hardware_of(pool).cuda_ctx, hardware_of(pool).stream))
         return 0;
     return refuse("The input '%s' is on another CUDA device or context. Put all inputs on one: "
                   "make it with -init_hw_device, name it in -hwaccel_device and -filter_hw_device, "
@@ -75,14 +80,19 @@ int CudaFilter::open_input(int input, AVPixelFormat& pixel_format) {
                       context()->filter->name, av_get_pix_fmt_name(pixel_format),
                       accepted_formats());
 
-    if (!device_.is_open())
-        CF_TRY(device_.open(frames_of(*pool).device_ref));
+    if (!gpu_.is_open()) {
+        device_.reset(av_buffer_ref(frames_of(*pool).device_ref));
+        if (!device_)
+            return AVERROR(ENOMEM);
+        const AVCUDADeviceContext& hardware = hardware_of(*pool);
+        CF_TRY(gpu_.open(*hardware.internal->cuda_dl, hardware.cuda_ctx, hardware.stream));
+    }
     aligned_copies_[input].reset();
     return require_own_device(input, *pool);
 }
 
 int CudaFilter::make_pool(const Geometry& geometry, BufferRef& pool) const {
-    pool.reset(av_hwframe_ctx_alloc(device_.reference()));
+    pool.reset(av_hwframe_ctx_alloc(device_.get()));
     if (!pool)
         return AVERROR(ENOMEM);
     AVHWFramesContext& frames = frames_of(*pool);
@@ -109,7 +119,7 @@ int CudaFilter::hold_pool(int input, const AVBufferRef& pool) {
     if (held && held->data == pool.data)
         return 0;
     if (held)
-        CF_TRY(device_.wait());
+        CF_TRY(gpu_.wait());
     held.reset(av_buffer_ref(&pool));
     return held ? 0 : AVERROR(ENOMEM);
 }
@@ -136,7 +146,7 @@ int CudaFilter::admit(int input, Picture& picture) {
     }
     const Image source = picture.image;
     picture.image = crop(describe_frame(*aligned), 0, 0, source.width, source.height);
-    return copy(source, picture.image);
+    return gpu_.copy(source, picture.image);
 }
 
 int CudaFilter::allocate_output(FramePtr& frame) {
@@ -147,24 +157,16 @@ int CudaFilter::allocate_output(FramePtr& frame) {
 int CudaFilter::pass(Picture& input) {
     Picture output;
     CF_TRY(new_output(input, output));
-    CF_TRY(copy(input.image, output.image));
+    CF_TRY(gpu_.copy(input.image, output.image));
     return emit(input, std::move(output));
 }
 
-int CudaFilter::clear(const Image& image) {
-    for (int c = 0; c < 4; c++)
-        if (image.format.owns_plane(c))
-            CF_TRY(device_.fill(image.data[c], 0,
-                                static_cast<size_t>(image.pitch[c]) * image.component_height(c)));
-    return 0;
-}
-
 int CudaFilter::wait_idle() {
-    if (!device_.is_open())
+    if (!gpu_.is_open())
         return 0;
-    CF_TRY(device_.push());
-    const int status = device_.wait();
-    return min(status, device_.pop());
+    CF_TRY(gpu_.push());
+    const int status = gpu_.wait();
+    return min(status, gpu_.pop());
 }
 
 } // namespace cf

@@ -7,19 +7,26 @@
 
 namespace cf {
 
+class FilterGpu final : public Gpu {
+public:
+    using Gpu::Gpu;
+
+private:
+    int load(const KernelName& name) override;
+};
+
 class CudaFilter : public Filter {
 public:
+    using On = Gpu;
     static constexpr int public_flags = 0;
     static constexpr int internal_flags = FF_FILTER_FLAG_HWFRAME_AWARE;
 
-    explicit CudaFilter(AVFilterContext* context) : Filter(context), device_(context) {}
-
-    const Device& device() const { return device_; }
-    int copy(const Image& from, const Image& to) override { return device_.copy(from, to); }
+    using Filter::Filter;
 
 protected:
     ~CudaFilter() = default;
 
+    Gpu& processor() final { return gpu_; }
     int pass(Picture& input) override;
     int query_formats(AVFilterFormatsConfig** inputs,
                       AVFilterFormatsConfig** outputs) const override;
@@ -27,9 +34,8 @@ protected:
     int open_output() override;
     int admit(int input, Picture& picture) override;
     int allocate_output(FramePtr& frame) override;
-    int clear(const Image& image) override;
-    int enter() override { return device_.push(); }
-    int leave() override { return device_.pop(); }
+    int enter() override { return gpu_.push(); }
+    int leave() override { return gpu_.pop(); }
     int wait_idle() override;
 
 private:
@@ -37,7 +43,8 @@ private:
     int hold_pool(int input, const AVBufferRef& pool);
     int make_pool(const Geometry& geometry, BufferRef& pool) const;
 
-    Device device_;
+    BufferRef device_; // outlives gpu_
+    FilterGpu gpu_{log()};
     BufferRef input_pools_[max_inputs];
     BufferRef output_pool_;
     FramePtr aligned_copies_[max_inputs];

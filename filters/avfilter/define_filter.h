@@ -3,16 +3,16 @@
 
 #include <new>
 
-#include "filters/avfilter/filter.h"
+#include "filters/avfilter/cpu_filter.h"
+#include "filters/avfilter/cuda_filter.h"
 
 namespace cf {
 
-// T has `Options`, its table `option_table`, and a constructor from the context and the options.
 template <class T>
 struct Registration {
     struct Private {
-        typename T::Options options; // first, where libavutil looks for the class
-        T* filter;                   // null until init
+        OptionValues options; // first, where libavutil looks for the class
+        T* filter;            // null until init
         alignas(T) unsigned char storage[sizeof(T)];
     };
 
@@ -22,7 +22,7 @@ struct Registration {
 
     static int init(AVFilterContext* context) {
         Private& state = of(context);
-        state.filter = new (state.storage) T(context, state.options);
+        state.filter = new (state.storage) T(context);
         return state.filter->on_init();
     }
 
@@ -46,8 +46,7 @@ struct Registration {
 
     static int process_command(AVFilterContext* context, const char* name, const char* value,
                                char* /*reply*/, int /*reply_size*/, int /*flags*/) {
-        typename T::Options saved{};
-        return of(context).filter->on_command(name, value, &saved);
+        return of(context).filter->on_command(name, value);
     }
 
     static constexpr AVFilterPad output = {
@@ -55,11 +54,10 @@ struct Registration {
     static constexpr AVFilterPad input = {.name = "default", .type = AVMEDIA_TYPE_VIDEO};
 };
 
-template <class T>
-constexpr AVClass define_class(const char* name) {
+constexpr AVClass define_class(const char* name, const AVOption* options) {
     return {.class_name = name,
             .item_name = av_default_item_name,
-            .option = T::option_table,
+            .option = options,
             .version = LIBAVUTIL_VERSION_INT,
             .category = AV_CLASS_CATEGORY_FILTER};
 }
@@ -90,7 +88,10 @@ constexpr FFFilter define_filter(const AVClass& av_class, const char* descriptio
 
 } // namespace cf
 
-#define CF_DEFINE_FILTER(name, Class, description, flags)                                          \
-    static constexpr AVClass name##_class = cf::define_class<Class>(#name);                        \
+// `family` is the namespace that has the algorithm's `options`. The build finds the filters to
+// register by these lines.
+#define CF_DEFINE_FILTER(name, family, Class, description, flags)                                  \
+    static constexpr AVClass name##_class =                                                        \
+        cf::define_class(#name, cf::av_options<cf::family::options>.data());                       \
     extern "C" constinit const FFFilter ff_vf_##name =                                             \
-        cf::define_filter<Class>(name##_class, description, flags)
+        cf::define_filter<cf::family::Class>(name##_class, description, flags)

@@ -26,22 +26,6 @@ bool has_known_layout(const Format& format) {
     }
 }
 
-void set_yuv_matrices(Colour& colour, float luma_range, float chroma_range) {
-    const auto [red, green, blue] = colour.weight;
-    const float u_to_blue = 2 * (1 - blue) / chroma_range;
-    const float v_to_red = 2 * (1 - red) / chroma_range;
-    const float chroma_to_rgb[3][2] = {
-        {0, v_to_red}, {-u_to_blue * blue / green, -v_to_red * red / green}, {u_to_blue, 0}};
-    for (int c = 0; c < 3; c++) {
-        colour.to_rgb[c][0] = 1 / luma_range;
-        colour.to_rgb[c][1] = chroma_to_rgb[c][0];
-        colour.to_rgb[c][2] = chroma_to_rgb[c][1];
-        colour.from_rgb[0][c] = colour.weight[c] * luma_range;
-        colour.from_rgb[1][c] = ((c == 2 ? 1.0f : 0.0f) - colour.weight[c]) / u_to_blue;
-        colour.from_rgb[2][c] = ((c == 0 ? 1.0f : 0.0f) - colour.weight[c]) / v_to_red;
-    }
-}
-
 } // namespace
 
 std::optional<Format> describe_format(AVPixelFormat pixel_format) {
@@ -85,40 +69,19 @@ std::optional<Format> describe_format(AVPixelFormat pixel_format) {
 
 Colour describe_colour(const Format& format, AVColorSpace matrix, AVColorRange range,
                        AVColorTransferCharacteristic transfer) {
-    Colour colour{};
-    colour.transfer = transfer == AVCOL_TRC_SMPTE2084      ? Transfer::pq
-                      : transfer == AVCOL_TRC_ARIB_STD_B67 ? Transfer::hlg
-                                                           : Transfer::sdr;
-
     const AVLumaCoefficients* weights = av_csp_luma_coeffs_from_avcsp(matrix);
     if (!weights || format.model == Model::rgb || matrix == AVCOL_SPC_RGB)
         weights = av_csp_luma_coeffs_from_avcsp(AVCOL_SPC_SMPTE170M);
-    colour.weight[0] = static_cast<float>(av_q2d(weights->cr));
-    colour.weight[1] = static_cast<float>(av_q2d(weights->cg));
-    colour.weight[2] = static_cast<float>(av_q2d(weights->cb));
-
+    const auto weight = [](AVRational exact) { return static_cast<float>(av_q2d(exact)); };
     const bool limited =
         format.model == Model::yuv
             ? range != AVCOL_RANGE_JPEG
             : format.model == Model::gray && !format.is_float() && range == AVCOL_RANGE_MPEG;
-    const float peak = format.peak();
-    const float step8 = (peak + 1) / 256;
-    for (int c = 0; c < 3; c++) {
-        colour.lowest[c] = limited ? 16 * step8 : 0;
-        colour.highest[c] = limited ? (format.is_chroma(c) ? 240.0f : 235.0f) * step8 : peak;
-        colour.zero[c] = format.is_chroma(c) ? 128 * step8 : colour.lowest[c];
-    }
-
-    const float luma_range = colour.highest[0] - colour.lowest[0];
-    if (format.model == Model::yuv) {
-        set_yuv_matrices(colour, luma_range, colour.highest[1] - colour.lowest[1]);
-        return colour;
-    }
-    const bool gray = format.model == Model::gray;
-    for (int c = 0; c < 3; c++) {
-        colour.to_rgb[c][gray ? 0 : c] = 1 / luma_range;
-        colour.from_rgb[gray ? 0 : c][c] = gray ? colour.weight[c] * luma_range : luma_range;
-    }
+    Colour colour = colour_of(
+        format, {{weight(weights->cr), weight(weights->cg), weight(weights->cb)}}, limited);
+    colour.transfer = transfer == AVCOL_TRC_SMPTE2084      ? Transfer::pq
+                      : transfer == AVCOL_TRC_ARIB_STD_B67 ? Transfer::hlg
+                                                           : Transfer::sdr;
     return colour;
 }
 
@@ -139,36 +102,6 @@ Image describe_frame(const AVFrame& frame) {
         image.pitch[c] = frame.linesize[descriptor->comp[c].plane];
     }
     return image;
-}
-
-Image crop(Image image, int x, int y, int width, int height) {
-    const Format& format = image.format;
-    for (int c = 0; c < 4; c++) {
-        const ptrdiff_t column = x >> format.log2_w(c);
-        if (image.data[c])
-            image.data[c] = image.row<uint8_t>(c, y >> format.log2_h(c)) +
-                            column * format.step(c) * format.sample_bytes;
-    }
-    image.width = width;
-    image.height = height;
-    return image;
-}
-
-int row_bytes(const Image& image, int c) {
-    return image.component_width(c) * image.format.step(c) * image.format.sample_bytes;
-}
-
-Image component_image(const Image& image, int c) {
-    Image gray{};
-    gray.data[0] = image.data[c];
-    gray.pitch[0] = image.pitch[c];
-    gray.width = image.component_width(c);
-    gray.height = image.component_height(c);
-    gray.format.sample_bytes = image.format.sample_bytes;
-    gray.format.depth = image.format.depth;
-    gray.format.shift = image.format.shift;
-    gray.format.pixel_samples = 1;
-    return gray;
 }
 
 } // namespace cf

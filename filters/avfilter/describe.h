@@ -1,10 +1,10 @@
-// From FFmpeg's formats, tags and frames to the plain descriptions of filters/core/image.h.
+// From FFmpeg's formats, tags and frames to the plain descriptions of core/.
 #pragma once
 
 #include <optional>
 
 #include "filters/avfilter/ffmpeg.h"
-#include "filters/core/image.h"
+#include "filters/core/colour.h"
 
 namespace cf {
 
@@ -32,13 +32,5 @@ AVPixelFormat sample_format(const AVFrame& frame);
 
 // The whole frame, whatever its crop fields say. describe_format must know its format.
 Image describe_frame(const AVFrame& frame);
-
-Image crop(Image image, int x, int y, int width, int height);
-
-// The bytes of a row of the plane that holds component `c`.
-int row_bytes(const Image& image, int c);
-
-// A planar component as a gray image.
-Image component_image(const Image& image, int c);
 
 } // namespace cf

@@ -6,8 +6,11 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "filters/core/status.h"
+
 extern "C" {
 #include "config.h"
+#include "config_components.h"
 
 #include "libavutil/avstring.h"
 #include "libavutil/cpu.h"
@@ -35,9 +38,5 @@ extern "C" {
 #pragma GCC diagnostic pop
 }
 
-// Returns a negative AVERROR to the caller.
-#define CF_TRY(...)                                                                                \
-    do {                                                                                           \
-        if (const int cf_status = (__VA_ARGS__); cf_status < 0)                                    \
-            return cf_status;                                                                      \
-    } while (0)
+static_assert(cf::refused == AVERROR(EINVAL) && cf::out_of_memory == AVERROR(ENOMEM) &&
+              cf::driver_failed == AVERROR_EXTERNAL);

@@ -12,9 +12,6 @@ extern "C" [[gnu::weak, gnu::visibility("hidden")]] void __cxa_pure_virtual() {
 namespace cf {
 namespace {
 
-// Keeps every grid within a launch's limits, and every sum within its type.
-constexpr int longest_side = 32768;
-
 bool is_full_range_format(int format) {
     return format == AV_PIX_FMT_YUVJ420P || format == AV_PIX_FMT_YUVJ422P ||
            format == AV_PIX_FMT_YUVJ444P;
@@ -56,6 +53,13 @@ int set_metadata(AVFrame& frame, const char* key, double value) {
     return av_dict_set(&frame.metadata, key, text, 0);
 }
 
+Log Filter::log() const {
+    return {context_, [](void* context, Severity severity, const char* format, va_list arguments) {
+                av_vlog(context, severity == Severity::error ? AV_LOG_ERROR : AV_LOG_WARNING,
+                        format, arguments);
+            }};
+}
+
 int Filter::refuse(const char* format, ...) const {
     va_list arguments;
     va_start(arguments, format);
@@ -73,22 +77,10 @@ int Filter::entered(const Work& work) {
     return status < 0 ? status : left;
 }
 
-int Filter::check_options() {
-    // NaN from av_opt_set_double passes libavutil's range check, and an integer stores it as 0.
-    for (const AVOption* option = nullptr; (option = av_opt_next(context_->priv, option));) {
-        if (option->type != AV_OPT_TYPE_DOUBLE && option->type != AV_OPT_TYPE_INT)
-            continue;
-        double value = 0;
-        CF_TRY(av_opt_get_double(context_->priv, option->name, 0, &value));
-        if (std::isnan(value) || value < option->min || value > option->max)
-            return refuse("%s is not a number. Give a value from %g to %g.\n", option->name,
-                          option->min, option->max);
-    }
-    return read_options();
-}
-
 int Filter::on_init() {
-    CF_TRY(check_options());
+    CF_TRY(read_options());
+    av_log(context_, AV_LOG_VERBOSE, "A frame depends on %d earlier and %d later frames.\n",
+           neighbours().earlier, neighbours().later);
     return add_inputs();
 }
 
@@ -165,10 +157,11 @@ int Filter::on_config_output() {
 int Filter::prepare_for(const Geometry& picture) {
     const int status = prepare(picture);
     if (status == AVERROR(ENOMEM))
-        av_log(context_, AV_LOG_ERROR,
-               "There is no room for the scratch memory of %dx%d frames with these options. On the "
-               "CPU, a buffer of over 2 GiB also needs a higher -max_alloc.\n",
-               picture.width, picture.height);
+        log().say(
+            Severity::error,
+            "There is no room for the scratch memory of %dx%d frames with these options. On the "
+            "CPU, a buffer of over 2 GiB also needs a higher -max_alloc.\n",
+            picture.width, picture.height);
     if (status >= 0)
         prepared_ = picture;
     return status;
@@ -203,13 +196,13 @@ int Filter::start_sync() {
     return ff_framesync_configure(&sync_);
 }
 
-int Filter::on_command(const char* name, const char* value, void* saved) {
+int Filter::on_command(const char* name, const char* value) {
     const auto apply = [&] {
-        CF_TRY(check_options());
+        CF_TRY(read_options());
         return prepared_.width == 0 ? 0 : entered([&] { return prepare_for(prepared_); });
     };
-    *static_cast<const AVClass**>(saved) = context_->filter->priv_class;
-    int status = av_opt_copy(saved, context_->priv);
+    OptionValues saved{context_->filter->priv_class};
+    int status = av_opt_copy(&saved, context_->priv);
     if (status >= 0) {
         status = ff_filter_process_command(context_, name, value, nullptr, 0, 0);
         if (status >= 0)
@@ -218,10 +211,10 @@ int Filter::on_command(const char* name, const char* value, void* saved) {
             driver_failure_ = status;
         // A refused value leaves the old one in force. If even that cannot be prepared again, the
         // next frame tries, and reports it.
-        if (status < 0 && (av_opt_copy(context_->priv, saved) < 0 || apply() < 0))
+        if (status < 0 && (av_opt_copy(context_->priv, &saved) < 0 || apply() < 0))
             prepared_.pixel_format = AV_PIX_FMT_NONE;
     }
-    av_opt_free(saved);
+    av_opt_free(&saved);
     return status;
 }
 
@@ -359,10 +352,11 @@ int Filter::restore_margins(const Picture& source, Picture& output) {
 
     const Image image = describe_frame(*whole);
     const bool has_margins = output_ == inputs_[0] && cropped.data[0];
-    CF_TRY(has_margins ? copy(describe_frame(cropped), image) : clear(image));
-    CF_TRY(copy(output.image,
-                crop(image, static_cast<int>(cropped.crop_left), static_cast<int>(cropped.crop_top),
-                     output.image.width, output.image.height)));
+    Processor& on = processor();
+    CF_TRY(has_margins ? on.copy(describe_frame(cropped), image) : on.clear(image));
+    CF_TRY(on.copy(output.image, crop(image, static_cast<int>(cropped.crop_left),
+                                      static_cast<int>(cropped.crop_top), output.image.width,
+                                      output.image.height)));
     output.frame = std::move(whole);
     return 0;
 }
@@ -371,12 +365,6 @@ int Filter::emit(const Picture& source, Picture output) {
     if (output.image.width != output_.width || output.image.height != output_.height)
         CF_TRY(restore_margins(source, output));
     return ff_filter_frame(context_->outputs[0], output.frame.release());
-}
-
-int Filter::copy_alpha_plane(const Image& from, const Image& to) {
-    if (!from.format.owns_plane(alpha_component) || !to.format.owns_plane(alpha_component))
-        return 0;
-    return copy(component_image(from, alpha_component), component_image(to, alpha_component));
 }
 
 } // namespace cf

@@ -6,9 +6,11 @@
 #include <span>
 
 #include "filters/avfilter/describe.h"
+#include "filters/avfilter/options.h"
 #include "filters/avfilter/output_format.h"
 #include "filters/avfilter/owners.h"
 #include "filters/core/mask.h"
+#include "filters/core/processor.h"
 
 namespace cf {
 
@@ -20,6 +22,7 @@ struct Geometry {
     int height = 0;
 
     bool operator==(const Geometry&) const = default;
+    Size size() const { return {width, height}; }
     Format format() const { return format_of(pixel_format); }
     // Whether FFmpeg can make such a frame, with the padding that its pools add.
     bool fits_a_frame() const;
@@ -36,6 +39,30 @@ struct Picture {
     int copy_tags(Picture& copy) const;
 };
 
+// A queue of the frames that a filter delays, less their samples.
+template <int capacity>
+class HeldTags {
+public:
+    int push(const Picture& picture) {
+        CF_TRY(picture.copy_tags(ring_[pushed_ % capacity]));
+        pushed_++;
+        return 0;
+    }
+    bool is_empty() const { return pushed_ == popped_; }
+    Picture pop() { return std::move(ring_[popped_++ % capacity]); }
+
+private:
+    Picture ring_[capacity];
+    int64_t pushed_ = 0;
+    int64_t popped_ = 0;
+};
+
+// How many frames on each side of a frame can change its result.
+struct Neighbours {
+    int earlier = 0;
+    int later = 0;
+};
+
 class Filter {
 public:
     explicit Filter(AVFilterContext* context) : context_(context) {}
@@ -47,22 +74,21 @@ public:
     int on_query_formats(AVFilterFormatsConfig** inputs, AVFilterFormatsConfig** outputs) const;
     int on_config_output();
     int on_activate();
-    // `saved` is zeroed room for a copy of the options.
-    int on_command(const char* name, const char* value, void* saved);
+    int on_command(const char* name, const char* value);
     void on_uninit();
 
     // Logs the message and gives AVERROR(EINVAL).
     [[gnu::format(printf, 2, 3)]] int refuse(const char* format, ...) const;
     AVFilterContext* context() const { return context_; }
-
-    // Between images of one format and size.
-    virtual int copy(const Image& from, const Image& to) = 0;
+    Log log() const;
 
 protected:
     ~Filter() = default;
 
-    // Checks the options and derives what needs no frame. Runs first, and after each command.
-    virtual int read_options() { return 0; }
+    // Takes the options in with read_params. Runs first, and after each command.
+    virtual int read_options() = 0;
+    // For the log, where a program that cuts a clip into chunks reads it.
+    virtual Neighbours neighbours() const { return {}; }
     // Adds the inputs of a filter whose options choose them. The first sets the pace; the others
     // have its size, and repeat their last frame when they end.
     virtual int add_inputs() { return 0; }
@@ -75,7 +101,7 @@ protected:
     virtual OutputFormat output_format() const { return {}; }
     // Checks the inputs against each other, and changes `output` from the first input's geometry.
     virtual int configure(Geometry& /*output*/) { return 0; }
-    // Loads kernels and allocates for pictures of this size. Runs before the first frame, after
+    // Allocates for pictures of this size. Runs before the first frame, after
     // each command, and when crop fields change the size.
     virtual int prepare(const Geometry& /*picture*/) { return 0; }
     // Takes one picture from each input, and emits any number.
@@ -85,6 +111,13 @@ protected:
     // The first input has ended.
     virtual int flush() { return 0; }
 
+    // Fills in a family's Params, and has its check() look at them.
+    template <class Params>
+    int read_params(std::span<const Option> options, Params& params) const {
+        CF_TRY(cf::read_params(options, *static_cast<const OptionValues*>(context_->priv), log(),
+                               &params));
+        return check(params, log());
+    }
     int add_input(const char* name);
     const Geometry& input_geometry(int input) const { return inputs_[input]; }
     const Geometry& output_geometry() const { return output_; }
@@ -96,17 +129,15 @@ protected:
     int emit(const Picture& source, Picture output);
     // Sends on an input as it is.
     virtual int pass(Picture& input) = 0;
-    // Copies an alpha plane, where both images have one.
-    int copy_alpha_plane(const Image& from, const Image& to);
 
     // What differs between the CPU and a GPU.
+    virtual Processor& processor() = 0;
     virtual int query_formats(AVFilterFormatsConfig** inputs,
                               AVFilterFormatsConfig** outputs) const = 0;
     virtual int open_input(int input, AVPixelFormat& pixel_format) = 0;
     virtual int open_output() { return 0; }
     virtual int admit(int /*input*/, Picture& /*picture*/) { return 0; }
     virtual int allocate_output(FramePtr& frame) = 0;
-    virtual int clear(const Image& image) = 0;
     // Bracket every hook that may use the device.
     virtual int enter() { return 0; }
     virtual int leave() { return 0; }
@@ -115,7 +146,6 @@ protected:
 private:
     template <class Work>
     int entered(const Work& work);
-    int check_options();
     int require_size(int input, int width, int height, const Geometry& first) const;
     int prepare_for(const Geometry& picture);
     bool keeps_size() const {

@@ -1,52 +1,80 @@
-// Rows of an AVOption table. An options struct starts with `const AVClass* av_class`.
+// An algorithm's options as AVOptions, and the way from their values back to its Params.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <span>
 
 #include "filters/avfilter/ffmpeg.h"
+#include "filters/core/options.h"
 
 namespace cf {
 
-constexpr int fixed_option = AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM;
-constexpr int runtime_option = fixed_option | AV_OPT_FLAG_RUNTIME_PARAM;
+// Where libavutil keeps the values, in the order of the options.
+struct OptionValues {
+    static constexpr size_t capacity = 16;
+    union Value {
+        int integer;
+        double real;
+        char* text;
+    };
 
-// The default of a double option that may be left out. It is whole, so named_value can name it.
-constexpr double not_given = -0x1p63;
+    const AVClass* av_class;
+    Value values[capacity];
+};
 
-// `unit` ties an option to its named values.
-constexpr AVOption int_option(const char* name, const char* help, int offset, int initial, int low,
-                              int high, int flags, const char* unit = nullptr) {
-    return {name,
-            help,
-            offset,
-            AV_OPT_TYPE_INT,
-            {.i64 = initial},
-            static_cast<double>(low),
-            static_cast<double>(high),
-            flags,
-            unit};
+int read_params(std::span<const Option> options, const OptionValues& values, const Log& log,
+                void* params);
+
+constexpr AVOption av_option(const Option& option, size_t index) {
+    using Type = Option::Type;
+    AVOption row{.name = option.name,
+                 .help = option.help,
+                 .offset = static_cast<int>(offsetof(OptionValues, values) +
+                                            index * sizeof(OptionValues::Value)),
+                 .type = option.type == Type::flag     ? AV_OPT_TYPE_BOOL
+                         : option.type == Type::format ? AV_OPT_TYPE_PIXEL_FMT
+                         : option.type == Type::real   ? AV_OPT_TYPE_DOUBLE
+                         : option.initial_text         ? AV_OPT_TYPE_STRING
+                                                       : AV_OPT_TYPE_INT,
+                 .min = option.low,
+                 .max = option.high,
+                 .flags = AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM |
+                          (option.is_fixed ? 0 : AV_OPT_FLAG_RUNTIME_PARAM),
+                 .unit = option.choices[0].name ? option.name : nullptr};
+    if (row.type == AV_OPT_TYPE_STRING)
+        row.default_val.str = option.initial_text;
+    else if (row.type == AV_OPT_TYPE_DOUBLE)
+        row.default_val.dbl = option.initial;
+    else
+        row.default_val.i64 = static_cast<int64_t>(option.initial);
+    return row;
 }
 
-constexpr AVOption double_option(const char* name, const char* help, int offset, double initial,
-                                 double low, double high, int flags, const char* unit = nullptr) {
-    return {name, help, offset, AV_OPT_TYPE_DOUBLE, {.dbl = initial}, low, high, flags, unit};
+constexpr size_t av_option_rows(std::span<const Option> options) {
+    size_t rows = options.size() + 1;
+    for (const Option& option : options)
+        for (const Choice* choice = option.choices; choice->name; choice++)
+            rows++;
+    return rows;
 }
 
-constexpr AVOption bool_option(const char* name, const char* help, int offset, bool initial,
-                               int flags) {
-    return {name, help, offset, AV_OPT_TYPE_BOOL, {.i64 = initial}, 0, 1, flags, nullptr};
-}
-
-constexpr AVOption string_option(const char* name, const char* help, int offset,
-                                 const char* initial, int flags) {
-    return {name, help, offset, AV_OPT_TYPE_STRING, {.str = initial}, 0, 0, flags, nullptr};
-}
-
-template <class Value>
-constexpr AVOption named_value(const char* name, const char* help, Value value, int flags,
-                               const char* unit) {
-    return {name, help,  0,   AV_OPT_TYPE_CONST, {.i64 = static_cast<int64_t>(value)}, 0,
-            0,    flags, unit};
-}
+template <const auto& options>
+constexpr auto av_options = [] {
+    static_assert(std::size(options) <= OptionValues::capacity);
+    std::array<AVOption, av_option_rows(options)> rows{};
+    size_t next = 0;
+    for (size_t i = 0; i < std::size(options); i++) {
+        const AVOption row = rows[next++] = av_option(options[i], i);
+        for (const Choice* choice = options[i].choices; choice->name; choice++)
+            rows[next++] = {.name = choice->name,
+                            .help = choice->help,
+                            .type = AV_OPT_TYPE_CONST,
+                            .default_val = {.i64 = static_cast<int64_t>(choice->value)},
+                            .flags = row.flags,
+                            .unit = row.unit};
+    }
+    return rows;
+}();
 
 } // namespace cf

@@ -2,8 +2,8 @@
 // memory.
 #pragma once
 
-#include "filters/avfilter/ffmpeg.h"
 #include "filters/blockmatch/math/search.h"
+#include "filters/core/status.h"
 
 namespace cf::blockmatch {
 

@@ -1,4 +1,4 @@
-// A frame as plain planes, with no FFmpeg types, for kernels and CPU loops alike.
+// A frame as plain planes, for kernels and CPU loops alike.
 #pragma once
 
 #include "filters/core/intrinsics.h"
@@ -23,6 +23,8 @@ struct Format {
     int position[4];   // of each component among the samples that are interleaved with it
     bool has_alpha;
 
+    bool operator==(const Format&) const = default;
+
     CF_INLINE bool is_float() const { return sample_bytes == 4; }
     CF_INLINE int colour_components() const { return model == Model::gray ? 1 : 3; }
     CF_INLINE bool is_chroma(int c) const { return model == Model::yuv && (c == 1 || c == 2); }
@@ -44,50 +46,23 @@ struct Format {
     CF_INLINE float peak() const { return is_float() ? 1.0f : static_cast<float>(max_code()); }
 };
 
-enum class Transfer : int { sdr, pq, hlg };
+constexpr Format float_gray{.sample_bytes = 4, .depth = 32, .pixel_samples = 1};
 
-struct Rgb {
-    float value[3];
-};
+// Keeps every grid within a launch's limits, and every sum within its type.
+constexpr int longest_side = 32768;
 
-// What a frame's codes mean. A code is a sample at the format's own depth: 0 to 1023 for P010.
-struct Colour {
-    float zero[3];        // the codes of black
-    float lowest[3];      // the least nominal code of each component
-    float highest[3];     // the greatest
-    float weight[3];      // of R, G and B in luma
-    float to_rgb[3][3];   // from codes less `zero`, to RGB from 0 to 1
-    float from_rgb[3][3]; // the inverse
-    Transfer transfer;
-    bool wide_gamut; // BT.2020 primaries
+struct Size {
+    int width;
+    int height;
 
-    // Clamped to 0..1.
-    CF_INLINE Rgb rgb(float code0, float code1, float code2) const {
-        Rgb result;
-        CF_UNROLL
-        for (int c = 0; c < 3; c++)
-            result.value[c] =
-                saturate(to_rgb[c][0] * (code0 - zero[0]) + to_rgb[c][1] * (code1 - zero[1]) +
-                         to_rgb[c][2] * (code2 - zero[2]));
-        return result;
-    }
-    // How far a component's code moves when this colour is added.
-    CF_INLINE float codes_in(int c, const Rgb& colour) const {
-        return from_rgb[c][0] * colour.value[0] + from_rgb[c][1] * colour.value[1] +
-               from_rgb[c][2] * colour.value[2];
-    }
-    CF_INLINE float code(int c, const Rgb& colour) const { return zero[c] + codes_in(c, colour); }
-    CF_INLINE float luma(const Rgb& colour) const {
-        return weight[0] * colour.value[0] + weight[1] * colour.value[1] +
-               weight[2] * colour.value[2];
-    }
+    bool operator==(const Size&) const = default;
 };
 
 CF_INLINE size_t area(int width, int height) {
     return static_cast<size_t>(width) * height;
 }
 
-// Rows of T that the filter owns; `stride` counts elements.
+// Rows of T that an algorithm owns; `stride` counts elements.
 template <class T>
 struct Plane {
     T* data;
@@ -109,6 +84,7 @@ struct Image {
     int height;
     Format format;
 
+    CF_INLINE Size size() const { return {width, height}; }
     CF_INLINE int component_width(int c) const { return -(-width >> format.log2_w(c)); }
     CF_INLINE int component_height(int c) const { return -(-height >> format.log2_h(c)); }
 
@@ -129,39 +105,36 @@ struct Image {
     }
 };
 
-// The part of a format that inner loops are compiled for.
-template <class SampleType, Packing packing_kind, int log2_w, int samples_per_pixel = 1>
-struct Layout {
-    using Sample = SampleType;
-    static constexpr Packing packing = packing_kind;
-    static constexpr int log2_chroma_w = log2_w;
-    static constexpr int pixel_samples = samples_per_pixel;
-    static constexpr bool may_be_rgb = log2_w == 0;
-    // Samples from one pixel of components 1 and 2 to their next.
-    static constexpr int chroma_step = packing == Packing::semiplanar ? 2 : pixel_samples;
-};
+CF_INLINE Image crop(Image image, int x, int y, int width, int height) {
+    const Format& format = image.format;
+    for (int c = 0; c < 4; c++) {
+        const ptrdiff_t column = x >> format.log2_w(c);
+        if (image.data[c])
+            image.data[c] = image.row<uint8_t>(c, y >> format.log2_h(c)) +
+                            column * format.step(c) * format.sample_bytes;
+    }
+    image.width = width;
+    image.height = height;
+    return image;
+}
 
-// Calls visit(Layout<...>{}) for a YUV or RGB format with integer samples. Inside a kernel the
-// branch is uniform, so one entry point serves every format.
-template <class Visit>
-CF_INLINE void with_colour_layout(const Format& format, const Visit& visit) {
-    const auto for_sample = [&](auto sample) {
-        using Sample = decltype(sample);
-        if (format.packing == Packing::semiplanar)
-            visit(Layout<Sample, Packing::semiplanar, 1>{});
-        else if (format.log2_chroma_w == 1)
-            visit(Layout<Sample, Packing::planar, 1>{});
-        else
-            visit(Layout<Sample, Packing::planar, 0>{});
-    };
-    if (format.pixel_samples == 4)
-        visit(Layout<uint8_t, Packing::packed, 0, 4>{});
-    else if (format.pixel_samples == 3)
-        visit(Layout<uint8_t, Packing::packed, 0, 3>{});
-    else if (format.sample_bytes == 1)
-        for_sample(uint8_t{});
-    else
-        for_sample(uint16_t{});
+// The bytes of a row of the plane that holds component `c`.
+CF_INLINE int row_bytes(const Image& image, int c) {
+    return image.component_width(c) * image.format.step(c) * image.format.sample_bytes;
+}
+
+// A planar component as a gray image.
+CF_INLINE Image component_image(const Image& image, int c) {
+    Image gray{};
+    gray.data[0] = image.data[c];
+    gray.pitch[0] = image.pitch[c];
+    gray.width = image.component_width(c);
+    gray.height = image.component_height(c);
+    gray.format.sample_bytes = image.format.sample_bytes;
+    gray.format.depth = image.format.depth;
+    gray.format.shift = image.format.shift;
+    gray.format.pixel_samples = 1;
+    return gray;
 }
 
 } // namespace cf

@@ -1,5 +1,5 @@
-// The few primitives that kernels are written in, for nvcc, for clang without a CUDA toolkit, and
-// for the host. CF_INLINE functions serve the CPU filters too; CF_DEVICE ones need a thread block.
+// The few primitives that shared arithmetic is written in: for nvcc, for clang without a CUDA
+// toolkit, and for the host. A CF_INLINE function serves kernels and CPU loops alike.
 #pragma once
 
 #include <stddef.h>
@@ -9,20 +9,9 @@
 #define CF_GPU 1
 #ifdef __NVCC__
 #define CF_INLINE __device__ __forceinline__
-#define CF_SHARED __shared__
-#define CF_UNROLL_OPEN(count) CF_UNROLL_BY(count) // for a loop of unknown length
-#define CF_ENTRY(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__)
 #else
-#include <__clang_cuda_builtin_vars.h>
 #define CF_INLINE __attribute__((device, always_inline)) inline
-#define CF_SHARED __attribute__((shared))
-#define CF_UNROLL_OPEN(count) // clang cannot, if the loop holds assembly or a shuffle
-#define CF_ENTRY(...) extern "C" __attribute__((global, launch_bounds(__VA_ARGS__)))
 #endif
-// Every kernel takes one struct, which the host code shares.
-#define CF_KERNEL(name, max_threads, Args) CF_ENTRY(max_threads) void name(const Args args)
-#define CF_KERNEL_MIN_BLOCKS(name, max_threads, min_blocks, Args)                                  \
-    CF_ENTRY(max_threads, min_blocks) void name(const Args args)
 #define CF_UNROLL _Pragma("unroll")
 #define CF_NO_UNROLL _Pragma("unroll 1")
 #define CF_PRAGMA(text) _Pragma(#text)
@@ -33,17 +22,6 @@
 #define CF_UNROLL
 #define CF_NO_UNROLL
 #define CF_UNROLL_BY(count)
-#define CF_UNROLL_OPEN(count)
-#ifdef CF_EMULATED
-#include "emulated_device.h"
-#endif
-#endif
-#define CF_DEVICE CF_INLINE
-
-#if CF_GPU || defined(CF_EMULATED)
-#define CF_HAS_THREADS 1
-#else
-#define CF_HAS_THREADS 0
 #endif
 
 namespace cf {
@@ -129,8 +107,10 @@ CF_INLINE float nearest_small(float value) {
     return value + integers_only - integers_only;
 }
 
-} // namespace cf
-
-#if CF_HAS_THREADS
-#include "cuda/common/thread_intrinsics.h"
+#if CF_GPU
+// A wide read of global memory that the launch does not write. Every kernel file defines it.
+template <class T>
+CF_INLINE T load(const void* global);
 #endif
+
+} // namespace cf

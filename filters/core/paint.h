@@ -1,6 +1,7 @@
 // Pictures of vector fields, painted into any colour format, for kernels and CPU loops alike.
 #pragma once
 
+#include "filters/core/colour.h"
 #include "filters/core/sample.h"
 
 namespace cf {

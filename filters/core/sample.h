@@ -1,27 +1,9 @@
 // Single samples of any format, for kernels whose time goes elsewhere.
 #pragma once
 
-#include "filters/core/image.h"
+#include "filters/core/layout.h"
 
 namespace cf {
-
-// Calls visit(uint8_t{}) or visit(uint16_t{}).
-template <class Visit>
-CF_INLINE void with_integer_sample(const Format& format, const Visit& visit) {
-    if (format.sample_bytes == 1)
-        visit(uint8_t{});
-    else
-        visit(uint16_t{});
-}
-
-// The same, or visit(float{}).
-template <class Visit>
-CF_INLINE void with_sample_type(const Format& format, const Visit& visit) {
-    if (format.is_float())
-        visit(float{});
-    else
-        with_integer_sample(format, visit);
-}
 
 // x and y count the samples of component c.
 template <class Sample>

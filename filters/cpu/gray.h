@@ -1,4 +1,4 @@
-// Writes rows of any format as neutral gray. Call these inside CpuFilter::parallel.
+// Writes rows of any format as neutral gray. Call these inside Cpu::parallel.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 namespace cf {
 
-// From the form of a StoredRun.
+// From a stored sample.
 template <class Sample>
 Sample as_sample(uint32_t stored) {
     if constexpr (sizeof(Sample) == sizeof stored)
@@ -29,7 +29,7 @@ void write_neutral_chroma_row(const Image& image, int y) {
                     as_sample<Sample>(stored_neutral_chroma(format)));
 }
 
-// `gray` and `alpha` have the form of a StoredRun. `alpha` fills padding too.
+// `gray` and `alpha` are stored samples. `alpha` fills padding too.
 inline void write_gray_row(const Image& image, int y, const uint32_t* gray, const uint32_t* alpha) {
     with_luma_layout(image.format, [&](auto layout) {
         using L = decltype(layout);

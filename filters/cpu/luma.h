@@ -1,4 +1,4 @@
-// Rows of luma on the CPU. Call these inside CpuFilter::parallel, which vectorises them.
+// Rows of luma on the CPU. Call these inside Cpu::parallel, which vectorises them.
 #pragma once
 
 #include "filters/core/luma.h"

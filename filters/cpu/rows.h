@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "filters/core/image.h"
+#include "filters/core/layout.h"
 
 namespace cf {
 

@@ -1,7 +1,13 @@
 // Loops for the CPU's widest vectors, chosen at run time.
 #pragma once
 
-#include "filters/avfilter/ffmpeg.h"
+#include <atomic>
+
+#if defined(__x86_64__) || defined(__i386__)
+#define CF_X86 1
+#else
+#define CF_X86 0
+#endif
 
 // Before a loop whose stores reach none of its other turns. With `omp simd`, GCC would move the
 // loop's structs to memory and leave it scalar.
@@ -13,6 +19,12 @@
 #endif
 
 namespace cf {
+
+// CPUs before Ice Lake slow their clock for AVX-512, so they count as AVX2.
+enum class Simd { baseline, avx2, avx512 };
+// For the whole process. Whoever makes a Cpu sets it.
+extern std::atomic<Simd> allowed_simd;
+
 namespace detail {
 
 // `work` is a copy, so that the compiler knows that no store can change what it captured.
@@ -20,7 +32,7 @@ template <class Work>
 [[gnu::flatten]] void run_baseline(Work work) {
     work();
 }
-#if ARCH_X86
+#if CF_X86
 template <class Work>
 [[gnu::flatten, gnu::target("avx2")]] void run_avx2(Work work) {
     work();
@@ -37,19 +49,18 @@ template <class Work>
 // same bytes.
 template <class Work>
 void vectorised(const Work& work) {
-#if ARCH_X86
-    if (av_get_cpu_flags() & AV_CPU_FLAG_AVX2)
+#if CF_X86
+    if (allowed_simd.load(std::memory_order_relaxed) >= Simd::avx2)
         return detail::run_avx2(work);
 #endif
     detail::run_baseline(work);
 }
 
-// The same with AVX-512 too, for the few loops that repay a third copy. CPUs before Ice Lake slow
-// their clock for it.
+// The same with AVX-512 too, for the few loops that repay a third copy.
 template <class Work>
 void widely_vectorised(const Work& work) {
-#if ARCH_X86
-    if (av_get_cpu_flags() & AV_CPU_FLAG_AVX512ICL)
+#if CF_X86
+    if (allowed_simd.load(std::memory_order_relaxed) == Simd::avx512)
         return detail::run_avx512(work);
 #endif
     vectorised(work);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
-#include "filters/avfilter/cpu_filter.h"
 #include "filters/core/box_shape.h"
+#include "filters/cpu/cpu.h"
 
 namespace cf {
 

@@ -1,7 +1,7 @@
 // The second full-size pass of mode=auto on the CPU: from the cells' coefficients to each pixel's
 // change.
 #include "filters/cpu/rows.h"
-#include "filters/dehaze/cpu_modes.h"
+#include "filters/dehaze/cpu.h"
 #include "filters/dehaze/cpu_solve.h"
 
 namespace cf::dehaze {
@@ -149,9 +149,9 @@ size_t apply_scratch(const Grid& grid) {
     return sizeof(float) * scratch_rows * row_floats(grid);
 }
 
-void apply_coeffs(const CpuFilter& filter, const Job& job, const Grid& grid,
-                  const StripeScratch& scratch, const GuidedCoeffs* coeffs, const Scene& scene) {
-    filter.in_stripes(job.input.component_height(1), [&](Stripe rows) {
+void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
+                  const GuidedCoeffs* coeffs, const Scene& scene) {
+    cpu.in_stripes(job.input.component_height(1), [&](Stripe rows) {
         StripeWalk pass(job, grid, coeffs, scene, scratch.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++)
             pass.solve(y);

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "filters/cpu/windows.h"
-#include "filters/dehaze/cpu_modes.h"
+#include "filters/dehaze/cpu.h"
 
 namespace cf::dehaze {
 namespace {
@@ -28,16 +28,15 @@ RefineSums refine_terms(const Line& line, int weight) {
 
 } // namespace
 
-int CpuAuto::prepare(const Geometry& picture, const Plan& /*plan*/) {
-    grid_ = grid_for(picture.width, picture.height);
-    CF_TRY(buffers_.reserve(grid_));
-    CF_TRY(evidence_.reserve(grid_.cells()));
-    CF_TRY(row_sums_.reserve(grid_.height));
-    CF_TRY(fit_cells_.reserve(grid_.cells()));
-    CF_TRY(lines_.reserve(grid_.cells()));
+int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
+    grid_ = grid_for(size.width, size.height);
+    CF_TRY(buffers_.reserve(cpu_, grid_));
+    CF_TRY(evidence_.reserve(cpu_, grid_.cells()));
+    CF_TRY(row_sums_.reserve(cpu_, grid_.height));
+    CF_TRY(fit_cells_.reserve(cpu_, grid_.cells()));
+    CF_TRY(lines_.reserve(cpu_, grid_.cells()));
     constexpr size_t windows = std::max(3 * sizeof(Extremes), sizeof(FitSums)) * grid_side;
-    return scratch_.reserve(filter_.jobs(),
-                            std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
+    return scratch_.reserve(cpu_, std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
 }
 
 Measures CpuAuto::measure(const Job& job) {
@@ -58,7 +57,7 @@ Measures CpuAuto::measure(const Job& job) {
     constexpr int channels = sizeof(Extremes) / sizeof(float);
     const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()),
                                       shape.width * channels};
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         for (int y = rows.begin; y < rows.end; y++) {
             window_minima<channels>(shape, evidence, y, scratch_.of<float>(rows));
             const float* around = scratch_.of<float>(rows);
@@ -83,7 +82,7 @@ Measures CpuAuto::measure(const Job& job) {
 
 void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
     const Plan& plan = job.plan;
-    filter_.parallel(grid_.cells(), [&](Stripe part) {
+    cpu_.parallel(grid_.cells(), [&](Stripe part) {
         for (int i = part.begin; i < part.end; i++) {
             const Mean& mean = buffers_.means.data()[i];
             const Patch& patch = buffers_.patches.data()[i];
@@ -102,7 +101,7 @@ void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
     const Plane<FitCell> fit_cells = fit_cells_.plane(shape.width);
     const Plane<Line> lines = lines_.plane(shape.width);
     const Plane<GuidedCoeffs> coeffs = buffers_.coeffs.plane(shape.width);
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<FitSums>(rows),
             [=](int x, int y) { return fit_terms(fit_cells.row(y)[x]); },
@@ -110,7 +109,7 @@ void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
                 lines.row(y)[x] = fitted_line(sums, plan.eps);
             });
     });
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<RefineSums>(rows),
             [=](int x, int y) { return refine_terms(lines.row(y)[x], fit_cells.row(y)[x].weight); },
@@ -122,7 +121,7 @@ void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
 }
 
 int CpuAuto::estimate(const Job& job) {
-    shrink(filter_, job, grid_, scratch_, buffers_.cells());
+    shrink(cpu_, job, grid_, scratch_, buffers_.cells());
     const Removal removal(measure(job), job.colour, job.plan);
     scene_ = removal.scene();
     find_coeffs(job, removal);
@@ -130,7 +129,7 @@ int CpuAuto::estimate(const Job& job) {
 }
 
 int CpuAuto::apply(const Job& job) {
-    apply_coeffs(filter_, job, grid_, scratch_, buffers_.coeffs.data(), scene_);
+    apply_coeffs(cpu_, job, grid_, scratch_, buffers_.coeffs.data(), scene_);
     return 0;
 }
 

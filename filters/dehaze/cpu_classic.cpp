@@ -1,32 +1,32 @@
 #include <numeric>
+#include <span>
 
 #include "filters/cpu/rows.h"
 #include "filters/cpu/windows.h"
-#include "filters/dehaze/cpu_modes.h"
+#include "filters/dehaze/cpu.h"
 #include "filters/dehaze/cpu_solve.h"
 
 namespace cf::dehaze {
 
 using namespace classic;
 
-int CpuClassic::prepare(const Geometry& picture, const Plan& plan) {
-    const size_t pixels = size_t{1} * picture.width * picture.height;
-    CF_TRY(values_.reserve(pixels));
-    CF_TRY(map_.reserve(pixels));
-    CF_TRY(veil_.reserve(pixels));
-    CF_TRY(guide_.reserve(pixels));
-    CF_TRY(lines_.reserve(pixels));
-    CF_TRY(history_.reserve(1));
-    CF_TRY(row_totals_.reserve(picture.height));
-    return scratch_.reserve(filter_.jobs(),
-                            sizeof(JointMoments) * (picture.width + plan.patch_radius));
+int CpuClassic::prepare(Size size, const Plan& plan) {
+    const size_t pixels = size_t{1} * size.width * size.height;
+    CF_TRY(values_.reserve(cpu_, pixels));
+    CF_TRY(map_.reserve(cpu_, pixels));
+    CF_TRY(veil_.reserve(cpu_, pixels));
+    CF_TRY(guide_.reserve(cpu_, pixels));
+    CF_TRY(lines_.reserve(cpu_, pixels));
+    CF_TRY(history_.reserve(cpu_, 1));
+    CF_TRY(row_totals_.reserve(cpu_, size.height));
+    return scratch_.reserve(cpu_, sizeof(JointMoments) * (size.width + plan.patch_radius));
 }
 
 // Calls take(y, minima) with each row's minima of value_of(colour) over the patch.
 template <class Value, class Take>
 void CpuClassic::patch_minima(const Job& job, const Value& value_of, const Take& take) {
     const BoxShape shape{job.input.width, job.input.height, job.plan.patch_radius};
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         const Colour colour = job.colour;
         for (int y = rows.begin; y < rows.end; y++) {
             float* const values = values_.plane(shape.width).row(y);
@@ -43,7 +43,7 @@ void CpuClassic::patch_minima(const Job& job, const Value& value_of, const Take&
             }
         }
     });
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         auto* const minima = scratch_.of<float>(rows);
         for (int y = rows.begin; y < rows.end; y++) {
             window_minima<1>(shape, {values_.data(), shape.width}, y, minima);
@@ -91,7 +91,7 @@ void CpuClassic::refine(const Job& job) {
     const Plane<uint16_t> veil = veil_.plane(shape.width);
     const Plane<Line> lines = lines_.plane(shape.width);
     const Plane<float> map = map_.plane(shape.width);
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<JointMoments>(rows),
             [=](int x, int y) { return moments_of(guide.row(y)[x], veil.row(y)[x]); },
@@ -99,7 +99,7 @@ void CpuClassic::refine(const Job& job) {
                 lines.row(y)[x] = fit_line(sums, shape.count(x, y), job.plan.eps);
             });
     });
-    filter_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.parallel(shape.height, [&](Stripe rows) {
         box_sums(
             shape, rows, scratch_.of<LineSums>(rows),
             [=](int x, int y) { return sums_of(lines.row(y)[x]); },
@@ -114,7 +114,7 @@ int CpuClassic::apply(const Job& job) {
     if (job.plan.is_refined())
         refine(job);
     const Plane<float> map = map_.plane(job.input.width);
-    filter_.in_stripes(job.input.component_height(1), [&](Stripe rows) {
+    cpu_.in_stripes(job.input.component_height(1), [&](Stripe rows) {
         const RowSolver solver(job, scene_, false, scratch_.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++) {
             const RowPair pair = solver.rows_of(y);

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "filters/cpu/rows.h"
-#include "filters/dehaze/cpu_modes.h"
+#include "filters/dehaze/cpu.h"
 
 namespace cf::dehaze {
 namespace {
@@ -148,10 +148,10 @@ size_t shrink_scratch(const Grid& grid) {
     return row_samples(grid) * (sizeof(uint32_t) + sizeof(uint16_t));
 }
 
-void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const StripeScratch& scratch,
+void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells) {
     const Image& input = job.input;
-    filter.in_stripes(grid.height, [&](Stripe rows) {
+    cpu.in_stripes(grid.height, [&](Stripe rows) {
         for (int y = rows.begin; y < rows.end; y++) {
             BlockRow halves[2];
             for (int half = 0; half < 2; half++)

@@ -1,5 +1,7 @@
 #include "filters/dehaze/cpu_solve.h"
 
+#include <algorithm>
+
 #include "filters/cpu/rows.h"
 
 namespace cf::dehaze {

@@ -1,9 +1,9 @@
-// Writes the output of the CPU filter, from a value for each pixel.
+// Writes the output on the CPU, from a value for each pixel.
 #pragma once
 
 #include <array>
 
-#include "filters/avfilter/cpu_filter.h"
+#include "filters/cpu/cpu.h"
 #include "filters/dehaze/math/haze_model.h"
 
 namespace cf::dehaze {

@@ -1,14 +1,12 @@
-// gaussgrad: luma is kept as floats and filtered along z; then each row along y and along x.
+// Luma is kept as floats and filtered along z; then each row along y and along x.
 #include <utility>
 
-#include "filters/avfilter/cpu_filter.h"
 #include "filters/cpu/gray.h"
 #include "filters/cpu/luma.h"
+#include "filters/gaussgrad/cpu.h"
 #include "filters/gaussgrad/cpu_taps.h"
-#include "filters/gaussgrad/gaussgrad.h"
 
 namespace cf::gaussgrad {
-namespace {
 
 struct FieldRow {
     float *x, *y, *z, *state;
@@ -41,6 +39,8 @@ struct Rows {
         return [first = line](int k) { return first + k; };
     }
 };
+
+namespace {
 
 auto down(const Plane<float>& plane, int y, int height) {
     return [=](int k) { return plane.row(clamp(y + k, 0, height - 1)); };
@@ -90,118 +90,100 @@ void paint_chroma_row(const Target& target, int chroma_y, const Rows& rows) {
         });
 }
 
-class CpuWorker {
-public:
-    CpuWorker(const CpuFilter& filter, const Axes& axes) : filter_(filter), axes_(axes) {}
-
-    int prepare(Volume& volume) {
-        const size_t floats = volume.floats(axes_.is_volume() ? 2 : 0);
-        if (const int status = planes_.reserve(floats); status < 0) {
-            av_log(filter_.context(), AV_LOG_ERROR,
-                   "The slices that the kernel spans need %zu MiB. Give a smaller sigma, or raise "
-                   "-max_alloc.\n",
-                   floats * sizeof(float) >> 20);
-            return status;
-        }
-        volume.place(planes_.data());
-        return scratch_.reserve(filter_.jobs(), Rows::bytes(volume.stride()));
-    }
-
-    int keep(const Image& image, const Plane<float>& plane) const {
-        filter_.parallel(image.height, [&](Stripe stripe) {
-            for (int y = stripe.begin; y < stripe.end; y++) {
-                read_luma_row(image, y, plane.row(y));
-                std::fill(plane.row(y) + image.width, plane.row(y + 1), 0.0f);
-            }
-        });
-        return 0;
-    }
-
-    int filter_kept(const Volume& volume, const Image* newest, const Target& target) const {
-        if (newest)
-            CF_TRY(keep(*newest, volume.newest()));
-        const Image& image = target.image;
-        if (axes_.is_volume())
-            filter_depth(volume, image);
-        const int log2_h = image.format.log2_chroma_h;
-        filter_.parallel(image.component_height(1), [&](Stripe stripe) {
-            const Rows rows(scratch_.of<float>(stripe), volume.stride());
-            std::fill_n(rows.opaque, image.width, stored_opaque(image.format));
-            for (int chroma_y = stripe.begin; chroma_y < stripe.end; chroma_y++) {
-                const int end = min((chroma_y + 1) << log2_h, image.height);
-                for (int y = chroma_y << log2_h; y < end; y++) {
-                    const FieldRow field = field_row(target, y, rows);
-                    find_gradients(volume, image, y, rows, field);
-                    find_states(volume, target, y, rows, field);
-                    if (target.kind == Output::magnitude)
-                        write_magnitudes(target, y, field, rows);
-                }
-                if (target.kind == Output::direction)
-                    paint_chroma_row(target, chroma_y, rows);
-            }
-        });
-        return 0;
-    }
-
-private:
-    void filter_depth(const Volume& volume, const Image& image) const {
-        filter_.parallel(image.height, [&](Stripe stripe) {
-            for (int y = stripe.begin; y < stripe.end; y++) {
-                const auto slices = through(volume.ring(), y);
-                smooth_row(axes_.z, slices, volume.stride(), volume.work(0).row(y));
-                derive_row(axes_.z, slices, volume.stride(), volume.work(1).row(y));
-            }
-        });
-    }
-
-    void find_gradients(const Volume& volume, const Image& image, int y, const Rows& rows,
-                        const FieldRow& field) const {
-        const int width = image.width;
-        const int radius = axes_.x.radius;
-        const auto column =
-            down(axes_.is_volume() ? volume.work(0) : volume.ring().slice(0), y, image.height);
-        smooth_row(axes_.y, column, width, rows.line);
-        derive_row(axes_.x, rows.across(width, radius), width, field.x);
-        derive_row(axes_.y, column, width, rows.line);
-        smooth_row(axes_.x, rows.across(width, radius), width, field.y);
-        if (!axes_.is_volume()) {
-            std::fill_n(field.z, width, 0.0f);
-            return;
-        }
-        smooth_row(axes_.y, down(volume.work(1), y, image.height), width, rows.line);
-        smooth_row(axes_.x, rows.across(width, radius), width, field.z);
-    }
-
-    void find_states(const Volume& volume, const Target& target, int y, const Rows& rows,
-                     const FieldRow& field) const {
-        const int width = target.image.width;
-        std::fill_n(field.state, width, reliable);
-        if (target.has_threshold) {
-            const SliceRing ring = volume.ring();
-            const auto mark = [&](const Axis& axis, const auto& row_at) {
-                mark_row(axis, row_at, width, target.threshold, field.state);
-            };
-            std::copy_n(ring.slice(0).row(y), width, rows.line);
-            mark(axes_.x, rows.across(width, axes_.x.radius));
-            mark(axes_.y, down(ring.slice(0), y, ring.height));
-            mark(axes_.z, through(ring, y));
-        }
-        if (target.mask.is_given())
-            apply_mask(target, y, field);
-    }
-
-    const CpuFilter& filter_;
-    const Axes& axes_;
-    HostBuffer<float> planes_;
-    StripeScratch scratch_;
-};
-
 } // namespace
 
-using GaussgradCpu = Gaussgrad<CpuFilter, CpuWorker>;
+int CpuPasses::prepare(Volume& volume) {
+    const size_t floats = volume.floats(axes_.is_volume() ? 2 : 0);
+    if (const int status = planes_.reserve(cpu_, floats); status < 0) {
+        cpu_.log().say(Severity::error,
+                       "The slices that the kernel spans need %zu MiB. Give a smaller sigma.\n",
+                       floats * sizeof(float) >> 20);
+        return status;
+    }
+    volume.place(planes_.data());
+    return scratch_.reserve(cpu_, Rows::bytes(volume.stride()));
+}
+
+int CpuPasses::keep(const Image& image, const Plane<float>& plane) {
+    cpu_.parallel(image.height, [&](Stripe stripe) {
+        for (int y = stripe.begin; y < stripe.end; y++) {
+            read_luma_row(image, y, plane.row(y));
+            std::fill(plane.row(y) + image.width, plane.row(y + 1), 0.0f);
+        }
+    });
+    return 0;
+}
+
+int CpuPasses::filter_kept(const Volume& volume, const Image* newest, const Target& target) {
+    if (newest)
+        CF_TRY(keep(*newest, volume.newest()));
+    const Image& image = target.image;
+    if (axes_.is_volume())
+        filter_depth(volume, image);
+    const int log2_h = image.format.log2_chroma_h;
+    cpu_.parallel(image.component_height(1), [&](Stripe stripe) {
+        const Rows rows(scratch_.of<float>(stripe), volume.stride());
+        std::fill_n(rows.opaque, image.width, stored_opaque(image.format));
+        for (int chroma_y = stripe.begin; chroma_y < stripe.end; chroma_y++) {
+            const int end = min((chroma_y + 1) << log2_h, image.height);
+            for (int y = chroma_y << log2_h; y < end; y++) {
+                const FieldRow field = field_row(target, y, rows);
+                find_gradients(volume, image, y, rows, field);
+                find_states(volume, target, y, rows, field);
+                if (target.kind == Output::magnitude)
+                    write_magnitudes(target, y, field, rows);
+            }
+            if (target.kind == Output::direction)
+                paint_chroma_row(target, chroma_y, rows);
+        }
+    });
+    return 0;
+}
+
+void CpuPasses::filter_depth(const Volume& volume, const Image& image) {
+    cpu_.parallel(image.height, [&](Stripe stripe) {
+        for (int y = stripe.begin; y < stripe.end; y++) {
+            const auto slices = through(volume.ring(), y);
+            smooth_row(axes_.z, slices, volume.stride(), volume.work(0).row(y));
+            derive_row(axes_.z, slices, volume.stride(), volume.work(1).row(y));
+        }
+    });
+}
+
+void CpuPasses::find_gradients(const Volume& volume, const Image& image, int y, const Rows& rows,
+                               const FieldRow& field) const {
+    const int width = image.width;
+    const int radius = axes_.x.radius;
+    const auto column =
+        down(axes_.is_volume() ? volume.work(0) : volume.ring().slice(0), y, image.height);
+    smooth_row(axes_.y, column, width, rows.line);
+    derive_row(axes_.x, rows.across(width, radius), width, field.x);
+    derive_row(axes_.y, column, width, rows.line);
+    smooth_row(axes_.x, rows.across(width, radius), width, field.y);
+    if (!axes_.is_volume()) {
+        std::fill_n(field.z, width, 0.0f);
+        return;
+    }
+    smooth_row(axes_.y, down(volume.work(1), y, image.height), width, rows.line);
+    smooth_row(axes_.x, rows.across(width, radius), width, field.z);
+}
+
+void CpuPasses::find_states(const Volume& volume, const Target& target, int y, const Rows& rows,
+                            const FieldRow& field) const {
+    const int width = target.image.width;
+    std::fill_n(field.state, width, reliable);
+    if (target.has_threshold) {
+        const SliceRing ring = volume.ring();
+        const auto mark = [&](const Axis& axis, const auto& row_at) {
+            mark_row(axis, row_at, width, target.threshold, field.state);
+        };
+        std::copy_n(ring.slice(0).row(y), width, rows.line);
+        mark(axes_.x, rows.across(width, axes_.x.radius));
+        mark(axes_.y, down(ring.slice(0), y, ring.height));
+        mark(axes_.z, through(ring, y));
+    }
+    if (target.mask.is_given())
+        apply_mask(target, y, field);
+}
 
 } // namespace cf::gaussgrad
-
-CF_DEFINE_FILTER(gaussgrad, cf::gaussgrad::GaussgradCpu,
-                 "Compute the gradient of an image or a volume under a Gaussian.",
-                 cf::gaussgrad::filter_flags);

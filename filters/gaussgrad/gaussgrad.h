@@ -1,126 +1,150 @@
-// The frame flow of gaussgrad and gaussgrad_cuda.
+// The gradient of an image, or of a volume that comes slice by slice, under a Gaussian.
 #pragma once
 
-#include "filters/avfilter/define_filter.h"
-#include "filters/gaussgrad/volume.h"
+#include <type_traits>
+
+#include "filters/core/options.h"
+#include "filters/gaussgrad/cpu.h"
+#include "filters/gaussgrad/cuda.h"
 
 namespace cf::gaussgrad {
 
-// `Worker` is made from the filter and the axes, and has:
-//   prepare(volume)               gives the volume its memory
-//   keep(image, plane)            writes an image's luma
-//   filter_kept(volume, newest, target)   for the volume's next slice. `newest` is null, or the
-//                                 last slice to come in, which is still to be kept
-// A 2D frame is a volume with a radius of 0. A worker may also have filter_direct(input, target),
-// which needs no volume, and is_direct() for whether that serves these axes.
-template <class Base, class Worker>
-class Gaussgrad final : public Base {
+// Any unit of length fits between these, and taps stay well within a float's range.
+constexpr double least_length = 1e-9;
+constexpr double greatest_length = 1e9;
+
+struct Params {
+    double sigma = 1;              // in the units of `spacing`
+    double spacing[3] = {1, 1, 1}; // the size of a sample along x, y and z
+    bool spacing_lacks_z = false;
+    int dims = 2;
+    KernelKind kernel = KernelKind::separable;
+    double threshold = not_given; // in the input's codes
+    bool mask = false;            // each slice comes with one
+    double gain = 1;
+    Output output = Output::magnitude;
+};
+
+int parse_spacing(Params& params, const char* text, const Log& log);
+
+inline constexpr Option options[] = {
+    number_option<&Params::sigma>("sigma",
+                                  "set the Gaussian's standard deviation, in the units of spacing",
+                                  least_length, greatest_length),
+    text_option<Params, parse_spacing>("spacing",
+                                       "set the size of a sample: one number, x|y or x|y|z", "1"),
+    number_option<&Params::dims>(
+        "dims", "set 2 to filter each frame alone, or 3 for the slices of a volume", 2, 3)
+        .fixed(),
+    choice_option<&Params::kernel>(
+        "kernel", "set the taps",
+        {{"separable", "the true gradient of the smoothed image", KernelKind::separable},
+         {"ibis", "the numbers of Ibis: negated, scaled, and not smoothed across the axis",
+          KernelKind::ibis}}),
+    number_option<&Params::threshold>("threshold",
+                                      "mark gradients that use a sample below this as unreliable",
+                                      not_given, -not_given)
+        .naming({{"none", "mark nothing", not_given}}),
+    flag_option<&Params::mask>("mask", "take a second input, and compute only where it is not zero")
+        .fixed(),
+    number_option<&Params::gain>("gain", "scale the magnitude in the picture outputs", 0, 1e9),
+    choice_option<&Params::output>(
+        "output", "set what comes out",
+        {{"magnitude", "the gradient's length, as gray", Output::magnitude},
+         {"direction", "its direction as a hue, and its length as brightness", Output::direction},
+         {"field", "its components and their reliability, as gbrapf32", Output::field}})
+        .fixed(),
+};
+
+int check(const Params& params, const Log& log);
+Axes axes_for(const Params& params);
+
+// Where a slice's result goes. A magnitude has the input's format, a direction any colour format,
+// and a field four planes of floats.
+struct Destination {
+    Image image;
+    Colour colour;
+    Colour input_colour; // of that slice
+};
+
+Target aim_at(const Params& params, const Destination& destination, const Mask& mask);
+
+// A slice's result is due once delay() more have come in. In 2D, that is at once.
+template <class On>
+class Gaussgrad {
 public:
-    using Options = gaussgrad::Options;
-    static constexpr const AVOption* option_table = gaussgrad::option_table;
+    explicit Gaussgrad(On& on) : on_(on), passes_(on, axes_) {}
 
-    Gaussgrad(AVFilterContext* context, const Options& options)
-        : Base(context), options_(options), worker_(*this, axes_) {}
+    int delay() const { return volume_.radius(); }
+    int held() const { return volume_.held(); }
+    bool can_continue_at(Size size) const { return held() == 0 || volume_.fits(size); }
 
-    ~Gaussgrad() {
-        if (volume_.held() > 0)
-            av_log(this->context(), AV_LOG_WARNING,
-                   "%d slices never came out: the graph ended before its input did. If the size "
-                   "or format changed mid-stream, filter each volume by itself.\n",
-                   volume_.held());
-    }
-
-private:
-    int read_options() override { return read_axes(*this, options_, axes_); }
-
-    int add_inputs() override {
-        CF_TRY(this->add_input("default"));
-        return options_.mask ? this->add_input("mask") : 0;
-    }
-
-    OutputFormat output_format() const override {
-        if (options_.output == Output::magnitude)
-            return {};
-        using Kind = OutputFormat::Kind;
-        return {options_.output == Output::field ? Kind::field : Kind::colour};
-    }
-
-    int prepare(const Geometry& picture) override {
-        if (!volume_.fits(picture))
-            CF_TRY(flush());
-        if (volume_.held() > 0 && volume_.radius() != axes_.z.radius)
-            return this->refuse("The slices that the kernel spans cannot change within a volume. "
-                                "Set sigma, spacing and kernel before the first slice.\n");
-        Volume next =
-            volume_.held() > 0 ? volume_ : Volume(picture, axes_.z.radius, options_.mask != 0);
-        CF_TRY(worker_.prepare(next));
+    // Needs can_continue_at(size).
+    int prepare(Size size, const Params& params) {
+        const Axes axes = axes_for(params);
+        if (held() > 0 && delay() != axes.z.radius)
+            return on_.log().refuse("The slices that the kernel spans cannot change within a "
+                                    "volume. Set sigma, spacing and kernel before the first "
+                                    "slice.\n");
+        params_ = params;
+        axes_ = axes;
+        Volume next = held() > 0 ? volume_ : Volume(size, axes.z.radius, params.mask);
+        CF_TRY(passes_.prepare(next));
         volume_ = next;
         return 0;
     }
 
-    int filter(std::span<Picture> inputs) override {
-        const Picture& input = inputs[0];
-        const Mask mask = options_.mask ? inputs[1].as_mask() : Mask{};
-        if constexpr (requires { worker_.is_direct(); }) {
-            if (worker_.is_direct())
-                return send(input, mask, [&](const Target& target) {
-                    return worker_.filter_direct(input.image, target);
-                });
-        }
+    // While held() < delay(): takes a slice in.
+    int hold(const Image& input, const Mask& mask) {
+        CF_TRY(receive(mask));
+        return passes_.keep(input, volume_.newest());
+    }
 
-        HeldSlice& slice = held(volume_.received);
-        if (mask.is_given()) {
-            const Plane<float> kept = volume_.mask(volume_.received);
-            CF_TRY(worker_.keep(mask.image, kept));
-            slice.mask = {volume_.as_image(kept), mask.black};
+    // After that: takes a slice in, and gives the result of the oldest.
+    int process(const Image& input, const Mask& mask, const Destination& destination) {
+        if constexpr (!On::is_cpu) {
+            if (passes_.is_direct())
+                return passes_.filter_direct(input, aim_at(params_, destination, mask));
         }
-        CF_TRY(input.copy_tags(slice.picture));
+        CF_TRY(receive(mask));
+        return send(&input, destination);
+    }
+
+    // At the volume's end, while held() > 0: gives the result of the oldest slice.
+    int drain(const Destination& destination) {
+        const int status = send(nullptr, destination);
+        if (held() == 0)
+            volume_.received = volume_.sent = 0;
+        return status;
+    }
+
+private:
+    float& mask_black(int64_t slice) { return mask_blacks_[slice % (max_radius + 1)]; }
+
+    int receive(const Mask& mask) {
+        if (params_.mask) {
+            CF_TRY(passes_.keep(mask.image, volume_.mask(volume_.received)));
+            mask_black(volume_.received) = mask.black;
+        }
         volume_.received++;
-        return volume_.held() > volume_.radius() ? send_next(&input.image)
-                                                 : worker_.keep(input.image, volume_.newest());
-    }
-
-    // A frame that passes by ends the volume, so that frames stay in order.
-    int bypass(std::span<Picture> inputs) override {
-        CF_TRY(flush());
-        return this->pass(inputs[0]);
-    }
-
-    int flush() override {
-        while (volume_.held() > 0)
-            CF_TRY(send_next());
-        volume_.received = volume_.sent = 0;
         return 0;
     }
 
-    HeldSlice& held(int64_t slice) { return held_[slice % std::ssize(held_)]; }
-
-    int send_next(const Image* newest = nullptr) {
-        const HeldSlice slice = std::move(held(volume_.sent));
-        const int status = send(slice.picture, slice.mask, [&](const Target& target) {
-            return worker_.filter_kept(volume_, newest, target);
-        });
+    int send(const Image* newest, const Destination& destination) {
+        Mask mask{};
+        if (params_.mask)
+            mask = {volume_.as_image(volume_.mask(volume_.sent)), mask_black(volume_.sent)};
+        const int status = passes_.filter_kept(volume_, newest, aim_at(params_, destination, mask));
         volume_.sent++;
         return status;
     }
 
-    template <class Work>
-    int send(const Picture& input, const Mask& mask, const Work& work) {
-        Picture output;
-        CF_TRY(this->new_output(input, output));
-        Target target = aim_at(options_, input, output);
-        target.mask = mask;
-        CF_TRY(work(target));
-        return this->emit(input, std::move(output));
-    }
-
-    const Options& options_;
+    On& on_;
+    Params params_;
     Axes axes_{};
     Volume volume_;
-    HeldSlice held_[max_radius + 1];
-    Worker worker_;
+    float mask_blacks_[max_radius + 1] = {};
+    std::conditional_t<On::is_cpu, CpuPasses, GpuPasses> passes_;
 };
-
-constexpr int filter_flags = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_DYNAMIC_INPUTS;
 
 } // namespace cf::gaussgrad

@@ -1,31 +1,23 @@
 // The slices that a gradient still needs. Their luma lies in a ring of float planes.
 #pragma once
 
-#include "filters/gaussgrad/options.h"
+#include "filters/gaussgrad/taps.h"
 
 namespace cf::gaussgrad {
 
 // The rows of float planes are padded to a multiple of this.
 constexpr int plane_alignment = 32;
 
-// A slice that has come in and not gone out.
-struct HeldSlice {
-    Picture picture; // its tags and size, with no samples
-    Mask mask{};     // in the ring of masks
-};
-
-// The planes are, in order: the ring of luma, the ring of masks, and the workers' own.
+// The planes are, in order: the ring of luma, the ring of masks, and those for work.
 class Volume {
 public:
     Volume() = default;
-    Volume(const Geometry& picture, int radius, bool has_mask)
-        : width_(picture.width), height_(picture.height), radius_(radius),
+    Volume(Size size, int radius, bool has_mask)
+        : width_(size.width), height_(size.height), radius_(radius),
           mask_slots_(has_mask ? radius + 1 : 0) {}
 
     int radius() const { return radius_; }
-    bool fits(const Geometry& picture) const {
-        return picture.width == width_ && picture.height == height_;
-    }
+    bool fits(Size size) const { return size.width == width_ && size.height == height_; }
     int stride() const { return align_up(width_, plane_alignment); }
     size_t floats(int work_planes) const { return offset(slots() + mask_slots_ + work_planes); }
     void place(float* memory) { memory_ = memory; }
@@ -55,7 +47,7 @@ public:
                 .pitch = {plane.stride * static_cast<int>(sizeof(float))},
                 .width = width_,
                 .height = height_,
-                .format = format_of(AV_PIX_FMT_GRAYF32)};
+                .format = float_gray};
     }
 
 private:

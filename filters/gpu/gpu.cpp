@@ -1,79 +1,149 @@
 #include "filters/gpu/gpu.h"
 
-#include "filters/avfilter/describe.h"
+#include <cstdlib>
+#include <cstring>
 
-extern "C" {
-#include "libavfilter/cuda/load_helper.h"
-}
+#include <ffnvcodec/dynlink_loader.h>
+
+#include "filters/gpu/ptx.h"
 
 namespace cf {
 namespace {
 
-constexpr int out_of_memory = 2; // CUDA_ERROR_OUT_OF_MEMORY, which ffnvcodec does not name
+constexpr int cuda_out_of_memory = 2; // which nv-codec-headers does not name
 
 CUdeviceptr device_address(const void* pointer) {
     return reinterpret_cast<CUdeviceptr>(pointer);
 }
 
+bool is_same_text(const char* first, const char* second) {
+    return first == second || std::strcmp(first, second) == 0;
+}
+
 } // namespace
 
-#define CALL(function, ...) check(driver().function(__VA_ARGS__), #function)
+struct Gpu::Module {
+    KernelName name;
+    CUmodule module;
+    CUfunction function;
+    Module* next;
+};
 
-int Device::check(CUresult result, const char* call) const {
+bool suits_kernels(const Image& image, int left_margin) {
+    constexpr int alignment = 16;
+    Image padded = image;
+    padded.width = left_margin + align_up(image.width, gpu_row_pixels);
+    for (int c = 0; c < 4; c++)
+        if (image.format.owns_plane(c) &&
+            (reinterpret_cast<uintptr_t>(image.data[c]) % alignment != 0 ||
+             image.pitch[c] % alignment != 0 || image.pitch[c] < row_bytes(padded, c)))
+            return false;
+    return true;
+}
+
+#define CALL(function, ...) check(driver_->function(__VA_ARGS__), #function)
+
+int Gpu::check(int result, const char* call) const {
     if (result == CUDA_SUCCESS)
         return 0;
     const char* name = nullptr;
     const char* reason = nullptr;
-    const bool no_memory = static_cast<int>(result) == out_of_memory;
-    if (driver().cuGetErrorName(result, &name) != CUDA_SUCCESS ||
-        driver().cuGetErrorString(result, &reason) != CUDA_SUCCESS)
-        av_log(log_context_, AV_LOG_ERROR, "%s failed with error %d.\n", call, result);
+    const bool no_memory = result == cuda_out_of_memory;
+    if (driver_->cuGetErrorName(static_cast<CUresult>(result), &name) != CUDA_SUCCESS ||
+        driver_->cuGetErrorString(static_cast<CUresult>(result), &reason) != CUDA_SUCCESS)
+        log().say(Severity::error, "%s failed with error %d.\n", call, result);
     else
-        av_log(log_context_, AV_LOG_ERROR, "%s failed with %s: %s.%s\n", call, name, reason,
-               no_memory ? " Run fewer streams on this GPU, or smaller frames." : "");
-    return no_memory ? AVERROR(ENOMEM) : AVERROR_EXTERNAL;
+        log().say(Severity::error, "%s failed with %s: %s.%s\n", call, name, reason,
+                  no_memory ? " Run fewer streams on this GPU, or smaller frames." : "");
+    return no_memory ? out_of_memory : driver_failed;
 }
 
-int Device::open(AVBufferRef* device) {
-    BufferRef reference(av_buffer_ref(device));
-    if (!reference)
-        return AVERROR(ENOMEM);
-    reference_ = std::move(reference);
-    hardware_ = static_cast<AVCUDADeviceContext*>(
-        reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
-
-    // FFmpeg knows the device's index only when it made the context itself.
+int Gpu::open(CudaFunctions& driver, CUcontext context, CUstream stream) {
+    driver_ = &driver;
+    context_ = context;
+    stream_ = stream;
     CF_TRY(push());
-    CUdevice index = 0;
-    int status = CALL(cuCtxGetDevice, &index);
-    if (status >= 0)
-        status = CALL(cuDeviceGetAttribute, &multiprocessors_,
-                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, index);
+    const int status = read_attributes();
     return min(status, pop());
 }
 
-bool Device::shares_stream(const AVHWDeviceContext& other) const {
-    const auto& hardware = *static_cast<const AVCUDADeviceContext*>(other.hwctx);
-    return hardware.cuda_ctx == hardware_->cuda_ctx && hardware.stream == hardware_->stream;
+int Gpu::read_attributes() {
+    CUdevice device = 0;
+    int major = 0;
+    int minor = 0;
+    CF_TRY(CALL(cuCtxGetDevice, &device));
+    CF_TRY(CALL(cuDeviceComputeCapability, &major, &minor, device));
+    compute_capability_ = 10 * major + minor;
+    return CALL(cuDeviceGetAttribute, &multiprocessors_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                device);
 }
 
-int Device::push() const {
-    return CALL(cuCtxPushCurrent, hardware_->cuda_ctx);
+int Gpu::push() {
+    return CALL(cuCtxPushCurrent, context_);
 }
 
-int Device::pop() const {
+int Gpu::pop() {
     CUcontext popped = nullptr;
     return CALL(cuCtxPopCurrent, &popped);
 }
 
-int Device::launch_function(CUfunction function, Extent grid, Extent block, const void* args,
-                            size_t shared_bytes) const {
-    void* parameters[] = {const_cast<void*>(args)};
-    return CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                static_cast<unsigned>(shared_bytes), hardware_->stream, parameters, nullptr);
+// Releasing is tried even without the context.
+template <class Release>
+int Gpu::in_context_if_possible(const Release& call) {
+    const int pushed = push();
+    const int status = call();
+    return min(status, pushed < 0 ? pushed : pop());
 }
 
-int Device::copy(const Image& from, const Image& to) const {
+Gpu::~Gpu() {
+    while (Module* const loaded = modules_) {
+        in_context_if_possible([&] { return CALL(cuModuleUnload, loaded->module); });
+        modules_ = loaded->next;
+        std::free(loaded);
+    }
+}
+
+int Gpu::load_from_text(const char* ptx, const KernelName& name) {
+    const EntryName entry(name);
+    const Malloced<char> text = isolate_entry(ptx, entry);
+    Malloced<Module> loaded(static_cast<Module*>(std::malloc(sizeof(Module))));
+    if (!text || !loaded)
+        return out_of_memory;
+    *loaded = {name, nullptr, nullptr, modules_};
+    if (const int status = CALL(cuModuleLoadData, &loaded->module, text.get()); status < 0) {
+        log().say(Severity::error,
+                  "The driver could not load the kernels. If it refuses their PTX version, update "
+                  "the driver or build with clang, whose PTX runs on older ones. If it refuses "
+                  "their target, the GPU is too old: a clang build needs compute capability 6.0, "
+                  "an nvcc build 7.5.\n");
+        return status;
+    }
+    modules_ = loaded.release();
+    return CALL(cuModuleGetFunction, &modules_->function, modules_->module, entry.text);
+}
+
+CUfunction Gpu::find(const KernelName& name) const {
+    for (const Module* loaded = modules_; loaded; loaded = loaded->next)
+        if (loaded->name.file.data == name.file.data &&
+            is_same_text(loaded->name.stem, name.stem) &&
+            is_same_text(loaded->name.variant, name.variant))
+            return loaded->function;
+    return nullptr;
+}
+
+int Gpu::launch_any(const KernelName& name, Extent grid, Extent block, const void* args,
+                    size_t shared_bytes) {
+    CUfunction function = find(name);
+    if (!function) {
+        CF_TRY(load(name));
+        function = find(name);
+    }
+    void* parameters[] = {const_cast<void*>(args)};
+    return CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                static_cast<unsigned>(shared_bytes), stream_, parameters, nullptr);
+}
+
+int Gpu::copy(const Image& from, const Image& to) {
     for (int c = 0; c < 4; c++) {
         if (!from.format.owns_plane(c))
             continue;
@@ -85,84 +155,45 @@ int Device::copy(const Image& from, const Image& to) const {
         plane.dstPitch = to.pitch[c];
         plane.WidthInBytes = row_bytes(from, c);
         plane.Height = from.component_height(c);
-        CF_TRY(CALL(cuMemcpy2DAsync, &plane, hardware_->stream));
+        CF_TRY(CALL(cuMemcpy2DAsync, &plane, stream_));
     }
     return 0;
 }
 
-int Device::fill(void* memory, uint8_t byte, size_t bytes) const {
-    return CALL(cuMemsetD8Async, device_address(memory), byte, bytes, hardware_->stream);
+int Gpu::fill(void* memory, uint8_t byte, size_t bytes) {
+    return CALL(cuMemsetD8Async, device_address(memory), byte, bytes, stream_);
 }
 
-int Device::download(const void* from, void* to, size_t bytes) const {
-    CF_TRY(CALL(cuMemcpyDtoHAsync, to, device_address(from), bytes, hardware_->stream));
+int Gpu::clear(const Image& image) {
+    for (int c = 0; c < 4; c++)
+        if (image.format.owns_plane(c))
+            CF_TRY(fill(image.data[c], 0, area(image.pitch[c], image.component_height(c))));
+    return 0;
+}
+
+// The driver has read pageable memory by the time that it returns.
+int Gpu::upload(const void* from, void* to, size_t bytes) {
+    return CALL(cuMemcpyHtoDAsync, device_address(to), from, bytes, stream_);
+}
+
+int Gpu::download(const void* from, void* to, size_t bytes) {
+    CF_TRY(CALL(cuMemcpyDtoHAsync, to, device_address(from), bytes, stream_));
     return wait();
 }
 
-int Device::wait() const {
-    return CALL(cuStreamSynchronize, hardware_->stream);
+int Gpu::wait() {
+    return CALL(cuStreamSynchronize, stream_);
 }
 
-// For destructors, which can only log a failure. Releasing is tried even without the context.
-template <class Release>
-void Device::release(const Release& call) const {
-    const bool pushed = push() >= 0;
-    call();
-    if (pushed)
-        pop();
-}
-
-Module::~Module() {
-    if (module_)
-        device_.release(
-            [&] { device_.check(device_.driver().cuModuleUnload(module_), "cuModuleUnload"); });
-}
-
-int Module::load(Ptx ptx) {
-    if (module_)
-        return 0;
-    CUmodule loaded = nullptr;
-    const int status =
-        ff_cuda_load_module(device_.log_context_, device_.hardware_, &loaded, ptx.data, ptx.size);
-    if (status < 0) {
-        av_log(device_.log_context_, AV_LOG_ERROR,
-               "The driver could not load the kernels. If it refuses their PTX version, update "
-               "the driver or build with clang, whose PTX runs on older ones. If it refuses their "
-               "target, the GPU is too old: a clang build needs compute capability 6.1, an nvcc "
-               "build 7.5.\n");
-        return status;
-    }
-    module_ = loaded;
+int Gpu::allocate(size_t bytes, void*& memory) {
+    CUdeviceptr address = 0;
+    CF_TRY(CALL(cuMemAlloc, &address, bytes));
+    memory = reinterpret_cast<void*>(address);
     return 0;
 }
 
-int Module::find_function(const char* name, CUfunction& function) const {
-    return device_.check(device_.driver().cuModuleGetFunction(&function, module_, name),
-                         "cuModuleGetFunction");
-}
-
-DeviceMemory::~DeviceMemory() {
-    if (address_)
-        device_.release([&] { device_.check(device_.driver().cuMemFree(address_), "cuMemFree"); });
-}
-
-int DeviceMemory::reserve_bytes(size_t bytes) {
-    if (bytes <= capacity_)
-        return 0;
-    // The old memory stays until the new is there, so a refused command changes nothing.
-    CUdeviceptr larger = 0;
-    CF_TRY(device_.check(device_.driver().cuMemAlloc(&larger, bytes), "cuMemAlloc"));
-    const CUdeviceptr smaller = address_;
-    address_ = larger;
-    capacity_ = bytes;
-    if (!smaller)
-        return 0;
-    const int idle = device_.wait();
-    return min(idle, device_.check(device_.driver().cuMemFree(smaller), "cuMemFree"));
-}
-
-void* DeviceMemory::address() const {
-    return reinterpret_cast<void*>(address_); // NOLINT(performance-no-int-to-ptr)
+int Gpu::release(void* memory) {
+    return in_context_if_possible([&] { return CALL(cuMemFree, device_address(memory)); });
 }
 
 } // namespace cf

@@ -1,30 +1,18 @@
-// The CUDA driver as filters use it: one device's context and stream, modules, buffers, launches.
-// Every call logs the driver's reason when it fails, and returns an AVERROR.
+// A GPU as a place where algorithms run: one context, one stream, and the kernels loaded so far.
+// Its owner supplies the driver's functions. A call that fails logs the driver's reason.
 #pragma once
 
-#include "filters/avfilter/owners.h"
 #include "filters/core/box_shape.h"
+#include "filters/core/kernel.h"
+#include "filters/core/processor.h"
 
-extern "C" {
-#include "libavutil/hwcontext_cuda_internal.h"
-}
-
-// Declares the PTX that the build embeds for cuda/NAME.cu, as cf::NAME_ptx().
-#define CF_DECLARE_PTX(name)                                                                       \
-    extern "C" const unsigned char ff_cf_##name##_ptx_data[];                                      \
-    extern "C" const unsigned int ff_cf_##name##_ptx_len;                                          \
-    namespace cf {                                                                                 \
-    inline Ptx name##_ptx() {                                                                      \
-        return {ff_cf_##name##_ptx_data, ff_cf_##name##_ptx_len};                                  \
-    }                                                                                              \
-    }
+// From nv-codec-headers, which only gpu.cpp needs.
+struct CudaFunctions;
+struct CUctx_st;
+struct CUstream_st;
+struct CUfunc_st;
 
 namespace cf {
-
-struct Ptx {
-    const unsigned char* data;
-    unsigned size;
-};
 
 struct Extent {
     int x = 1;
@@ -32,114 +20,88 @@ struct Extent {
     int z = 1;
 };
 
-// The blocks that cover an image, if each takes a tile of this size.
+// The thread blocks that cover an image, if each takes a tile of this size.
 inline Extent tiles_over(const Image& image, int columns, int rows, int layers = 1) {
     return {ceil_div(image.width, columns), ceil_div(image.height, rows), layers};
 }
 
-// The blocks that cover a shape, for box_sums.
+// The thread blocks that cover a shape, for box_sums.
 inline Extent blocks_of(const BoxShape& shape) {
     return {ceil_div(shape.width, shape.strip_columns), ceil_div(shape.height, shape.band_rows)};
 }
 
-// An entry point that takes one `Args`.
-template <class Args>
-struct Kernel {
-    CUfunction function = nullptr;
-};
+// Whether the rows are aligned and padded as gpu_row_pixels promises. `left_margin` pixels of each
+// row lie before the image.
+bool suits_kernels(const Image& image, int left_margin = 0);
 
-class Device {
+class Gpu : public Processor {
 public:
-    explicit Device(void* log_context) : log_context_(log_context) {}
+    static constexpr bool is_cpu = false;
 
-    // Keeps a reference to the AVHWDeviceContext.
-    int open(AVBufferRef* device);
-    bool is_open() const { return hardware_ != nullptr; }
-    // Whether work on `other` is ordered with ours, and its memory is ours to read.
-    bool shares_stream(const AVHWDeviceContext& other) const;
-    AVBufferRef* reference() const { return reference_.get(); }
+    using Processor::Processor;
+
+    int open(CudaFunctions& driver, CUctx_st* context, CUstream_st* stream);
+    bool is_open() const { return driver_ != nullptr; }
+    // Whether work on that stream is ordered with ours, and its memory is ours to read.
+    bool uses(const CUctx_st* context, const CUstream_st* stream) const {
+        return context == context_ && stream == stream_;
+    }
     int multiprocessors() const { return multiprocessors_; }
+    // Whether it can run the kernels of a file named *_sm61.cu.
+    bool has_dot_products() const { return compute_capability_ >= 61; }
 
     // The calls below need the context to be current.
-    int push() const;
-    int pop() const;
+    int push();
+    int pop();
 
+    // The first launch of a kernel has the driver compile it, and no other.
     template <class Args>
-    int launch(Kernel<Args> kernel, Extent grid, Extent block, const Args& args,
-               size_t shared_bytes = 0) const {
-        return launch_function(kernel.function, grid, block, &args, shared_bytes);
-    }
-    int copy(const Image& from, const Image& to) const;
-    int fill(void* memory, uint8_t byte, size_t bytes) const;
-    // To host memory. Waits for the stream.
-    int download(const void* from, void* to, size_t bytes) const;
-    int wait() const;
-
-private:
-    friend class Module;
-    friend class DeviceMemory;
-
-    CudaFunctions& driver() const { return *hardware_->internal->cuda_dl; }
-    int check(CUresult result, const char* call) const;
-    int launch_function(CUfunction function, Extent grid, Extent block, const void* args,
-                        size_t shared_bytes) const;
-    template <class Release>
-    void release(const Release& call) const;
-
-    void* log_context_;
-    BufferRef reference_;
-    AVCUDADeviceContext* hardware_ = nullptr;
-    int multiprocessors_ = 0;
-};
-
-class Module {
-public:
-    explicit Module(const Device& device) : device_(device) {}
-    Module(const Module&) = delete;
-    Module& operator=(const Module&) = delete;
-    ~Module();
-
-    // Neither does anything a second time.
-    int load(Ptx ptx);
-    template <class Args>
-    int find(const char* name, Kernel<Args>& kernel) const {
-        return kernel.function ? 0 : find_function(name, kernel.function);
+    int launch(const Kernel<Args>& kernel, Extent grid, Extent block, const Args& args,
+               size_t shared_bytes = 0) {
+        return launch_any(kernel, grid, block, &args, shared_bytes);
     }
 
-private:
-    int find_function(const char* name, CUfunction& function) const;
+    // Calls pass(x, y) all over a grid.
+    template <class Pass>
+    int each(int width, int height, const Pass& pass) {
+        return launch(kernel_for(pass), {ceil_div(width, warp_size), ceil_div(height, pass_rows)},
+                      {warp_size, pass_rows}, {pass, width, height});
+    }
 
-    const Device& device_;
-    CUmodule module_ = nullptr;
-};
-
-// Uninitialised device memory.
-class DeviceMemory {
-public:
-    explicit DeviceMemory(const Device& device) : device_(device) {}
-    DeviceMemory(const DeviceMemory&) = delete;
-    DeviceMemory& operator=(const DeviceMemory&) = delete;
-    ~DeviceMemory();
+    int fill(void* memory, uint8_t byte, size_t bytes);
+    int copy(const Image& from, const Image& to) final;
+    int clear(const Image& image) final;
+    int upload(const void* from, void* to, size_t bytes) final;
+    int download(const void* from, void* to, size_t bytes) final;
+    int wait() final;
 
 protected:
-    int reserve_bytes(size_t bytes);
-    void* address() const;
+    ~Gpu();
+
+    // Compiles one kernel of a file's text. Only the owner knows how the build has embedded that.
+    int load_from_text(const char* ptx, const KernelName& name);
 
 private:
-    const Device& device_;
-    CUdeviceptr address_ = 0;
-    size_t capacity_ = 0;
-};
+    struct Module;
 
-template <class T>
-class DeviceBuffer : public DeviceMemory {
-public:
-    using DeviceMemory::DeviceMemory;
+    virtual int load(const KernelName& name) = 0;
+    int allocate(size_t bytes, void*& memory) final;
+    int release(void* memory) final;
 
-    // Keeps the contents unless it has to grow.
-    int reserve(size_t count) { return reserve_bytes(count * sizeof(T)); }
-    T* data() const { return static_cast<T*>(address()); }
-    Plane<T> plane(int stride) const { return {data(), stride}; }
+    int check(int result, const char* call) const;
+    int read_attributes();
+    CUfunc_st* find(const KernelName& name) const;
+    int launch_any(const KernelName& name, Extent grid, Extent block, const void* args,
+                   size_t shared_bytes);
+    template <class Release>
+    int in_context_if_possible(const Release& call);
+
+    CudaFunctions* driver_ = nullptr;
+    CUctx_st* context_ = nullptr;
+    CUstream_st* stream_ = nullptr;
+    int multiprocessors_ = 0;
+    int compute_capability_ = 0;
+    Module* modules_ = nullptr; // a list, the newest first
 };
 
 } // namespace cf

@@ -1,5 +1,5 @@
 // grayscale: each row goes to the output's sample values, and from those to its layout.
-#include "filters/avfilter/cpu_filter.h"
+#include "filters/cpu/cpu.h"
 #include "filters/cpu/gray.h"
 #include "filters/cpu/luma.h"
 #include "filters/grayscale/grayscale.h"
@@ -52,60 +52,46 @@ void read_alpha(const Job& job, int y, uint32_t* alpha) {
     });
 }
 
-class CpuWorker {
-public:
-    explicit CpuWorker(const CpuFilter& filter) : filter_(filter) {}
+// The common case needs no second pass.
+void convert_to_plane(Cpu& cpu, const Job& job) {
+    cpu.parallel(job.input.height, [&](Stripe stripe) {
+        for (int y = stripe.begin; y < stripe.end; y++) {
+            with_luma_layout_of<uint8_t>(job.input.format, [&](auto layout) {
+                read_luma_row(LumaRow<decltype(layout)>(job.input, y, job.weights), job.input.width,
+                              job.output.row<uint8_t>(0, y));
+            });
+            write_neutral_chroma_row<uint8_t>(job.output, y);
+        }
+    });
+}
 
-    int prepare(const Geometry& picture) {
-        return scratch_.reserve(filter_.jobs(), 2 * sizeof(uint32_t) * picture.width);
-    }
-
-    int convert(const Job& job) const {
-        const Format& to = job.output.format;
-        if (job.is_plain() && to.model != Model::rgb && !to.has_alpha)
-            convert_to_plane(job);
-        else
-            convert_any(job);
-        return 0;
-    }
-
-private:
-    // The common case needs no second pass.
-    void convert_to_plane(const Job& job) const {
-        filter_.parallel(job.input.height, [&](Stripe stripe) {
-            for (int y = stripe.begin; y < stripe.end; y++) {
-                with_luma_layout_of<uint8_t>(job.input.format, [&](auto layout) {
-                    read_luma_row(LumaRow<decltype(layout)>(job.input, y, job.weights),
-                                  job.input.width, job.output.row<uint8_t>(0, y));
-                });
-                write_neutral_chroma_row<uint8_t>(job.output, y);
-            }
-        });
-    }
-
-    void convert_any(const Job& job) const {
-        filter_.parallel(job.input.height, [&](Stripe stripe) {
-            auto* gray = scratch_.of<uint32_t>(stripe);
-            uint32_t* alpha = gray + job.input.width;
-            std::fill_n(alpha, job.input.width, stored_opaque(job.output.format));
-            for (int y = stripe.begin; y < stripe.end; y++) {
-                read_gray(job, y, gray);
-                if (job.keeps_alpha)
-                    read_alpha(job, y, alpha);
-                write_gray_row(job.output, y, gray, alpha);
-            }
-        });
-    }
-
-    const CpuFilter& filter_;
-    StripeScratch scratch_;
-};
+void convert_any(Cpu& cpu, const Job& job, const StripeScratch& scratch) {
+    cpu.parallel(job.input.height, [&](Stripe stripe) {
+        auto* gray = scratch.of<uint32_t>(stripe);
+        uint32_t* alpha = gray + job.input.width;
+        std::fill_n(alpha, job.input.width, stored_opaque(job.output.format));
+        for (int y = stripe.begin; y < stripe.end; y++) {
+            read_gray(job, y, gray);
+            if (job.keeps_alpha)
+                read_alpha(job, y, alpha);
+            write_gray_row(job.output, y, gray, alpha);
+        }
+    });
+}
 
 } // namespace
 
-using GrayscaleCpu = Grayscale<CpuFilter, CpuWorker>;
+int reserve_rows(Cpu& cpu, int width, StripeScratch& scratch) {
+    return scratch.reserve(cpu, 2 * sizeof(uint32_t) * width);
+}
+
+int convert(Cpu& cpu, const Job& job, const StripeScratch& scratch) {
+    const Format& to = job.output.format;
+    if (job.is_plain() && to.model != Model::rgb && !to.has_alpha)
+        convert_to_plane(cpu, job);
+    else
+        convert_any(cpu, job, scratch);
+    return 0;
+}
 
 } // namespace cf::grayscale
-
-CF_DEFINE_FILTER(grayscale, cf::grayscale::GrayscaleCpu, "Convert between colour and gray.",
-                 AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL);

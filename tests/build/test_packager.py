@@ -73,14 +73,24 @@ def test_it_adds_every_filter_or_changes_nothing(tree):
 @pytest.mark.parametrize("name", FILTERS)
 def test_a_filter_needs_no_object_of_another(build_dir, tmp_path, name):
     """So any of them can be left out."""
-    objects = build_dir / "ffmpeg-build/libavfilter"
+    objects = build_dir / "ffmpeg-build"
     if not objects.is_dir():
         pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
     (tmp_path / "show.mak").write_text("show: ; @echo $(sort $(OBJS))\n")
     make = ["make", "-s", "-f", CHECKOUT / "filters/Makefile", "-f", tmp_path / "show.mak", "show"]
-    settings = ["SRC_PATH=../src", f"CONFIG_{name.upper()}_FILTER=yes"]
+    settings = ["SRC_PATH=src", f"CONFIG_{name.upper()}_FILTER=yes"]
     selected = subprocess.check_output([*make, *settings], cwd=objects, text=True).split()
-    subprocess.run(["ld", "-r", "-o", tmp_path / "all.o", *selected], cwd=objects, check=True)
+    paths = [objects / "libavfilter" / each for each in selected]
+
+    # The twins share a source file, which has only those that the configuration has.
+    (source,) = CHECKOUT.glob(f"filters/*/vf_{name.removesuffix('_cuda')}.cpp")
+    (tmp_path / "config_components.h").write_text(f"#define CONFIG_{name.upper()}_FILTER 1\n")
+    includes = [f"-I{folder}" for folder in (tmp_path, CHECKOUT, objects, objects / "src")]
+    flags = ["-std=c++20", "-fno-rtti", "-w", "-DHAVE_AV_CONFIG_H", "-D__STDC_CONSTANT_MACROS"]
+    subprocess.run(["c++", *flags, *includes, "-c", source, "-o", tmp_path / "vf.o"], check=True)
+    paths = [tmp_path / "vf.o" if path.stem == source.stem else path for path in paths]
+
+    subprocess.run(["ld", "-r", "-o", tmp_path / "all.o", *paths], check=True)
     symbols = subprocess.check_output(["nm", "--demangle", tmp_path / "all.o"], text=True)
     assert re.findall(r" [A-TV-Z] ff_vf_(\w+)", symbols) == [name]
     assert not re.findall(r" U (?:.*cf::|ff_cf_|ff_cuda_|ff_framesync_).*", symbols)

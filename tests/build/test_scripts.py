@@ -119,12 +119,14 @@ def test_ffmpeg_needs_no_cxx_runtime(build_dir):
 def selected_objects(tmp_path, *enabled):
     """What filters/Makefile adds to libavfilter for a made-up set of sources."""
     ours = tmp_path / "libavfilter/clearframe"
-    names = """filters/common/frame.cpp filters/common/cuda_module.cpp filters/dehaze/options.cpp
-        filters/dehaze/cpu_auto.cpp filters/dehaze/cuda.cpp cuda/dehaze.cu cuda/dehaze_classic.cu
-        cuda/other.cu"""
+    names = """filters/avfilter/frame.cpp filters/avfilter/cuda_frame.c filters/cpu/rows.cpp
+        filters/gpu/gpu.cpp filters/dehaze/vf_dehaze.cpp filters/dehaze/cpu_auto.cpp
+        filters/dehaze/cuda.cpp filters/used/vf_used.cpp filters/used/cpu_used.cpp
+        filters/other/other.cpp cuda/dehaze/apply.cu cuda/used/pass.cu cuda/other/other.cu"""
     for name in names.split():
         (ours / name).parent.mkdir(parents=True, exist_ok=True)
         (ours / name).touch()
+    (ours / "filters/dehaze/Makefile").write_text("$(eval $(call cf_family,dehaze,DEHAZE,used))\n")
     settings = ["SRC_PATH=.", *(f"CONFIG_{name}_FILTER=yes" for name in enabled)]
     (tmp_path / "show.mak").write_text("show: ; @echo $(OBJS)\n")
     command = ["make", "-s", "-f", CHECKOUT / "filters/Makefile", "-f", "show.mak", "show"]
@@ -134,8 +136,8 @@ def selected_objects(tmp_path, *enabled):
 
 def test_each_filter_brings_only_its_own_objects(tmp_path):
     assert selected_objects(tmp_path) == set()
-    assert selected_objects(tmp_path, "DEHAZE") == {"frame", "framesync", "options", "cpu_auto"}
-    assert selected_objects(tmp_path, "DEHAZE_CUDA") == {
-        *("frame", "framesync", "options", "cuda", "cuda_module", "load_helper"),
-        *("cf_dehaze.ptx", "cf_dehaze_classic.ptx"),
+    both = {"frame", "framesync", "vf_dehaze"}
+    assert selected_objects(tmp_path, "DEHAZE") == both | {"rows", "cpu_auto", "cpu_used"}
+    assert selected_objects(tmp_path, "DEHAZE_CUDA") == both | {
+        *("cuda_frame", "gpu", "cuda", "cf_dehaze_apply.ptx", "cf_used_pass.ptx")
     }

@@ -46,16 +46,13 @@ inline cf::emulated::Dim3 threadIdx, blockIdx, blockDim, gridDim;
 #define CF_SHARED static thread_local
 #endif
 
-// The second level expands a pasted name before it becomes a string.
-#define CF_KERNEL(name, max_threads, ...) CF_EMULATED_KERNEL(name, max_threads, __VA_ARGS__)
-#define CF_KERNEL_MIN_BLOCKS(name, max_threads, min_blocks, ...)                                   \
-    CF_KERNEL(name, max_threads, __VA_ARGS__)
-#define CF_EMULATED_KERNEL(name, max_threads, ...)                                                 \
-    static void name(const __VA_ARGS__& args);                                                     \
+#define CF_ENTRY(name, Args, ...) CF_EMULATED_KERNEL(name, Args, __VA_ARGS__, 0)
+#define CF_EMULATED_KERNEL(name, Args, max_threads, ...)                                           \
+    static void name(const Args& args);                                                            \
     [[maybe_unused]] static const bool name##_is_registered = ::cf::emulated::register_kernel(     \
-        {#name, [](const void* bytes) { name(*static_cast<const __VA_ARGS__*>(bytes)); },          \
-         sizeof(__VA_ARGS__), (max_threads)});                                                     \
-    static void name([[maybe_unused]] const __VA_ARGS__& args)
+        {#name, [](const void* bytes) { name(*static_cast<const Args*>(bytes)); }, sizeof(Args),   \
+         (max_threads)});                                                                          \
+    static void name([[maybe_unused]] const Args& args)
 
 namespace cf {
 

@@ -1,6 +1,6 @@
 # Static, so that the programs also run on a GPU machine that has no Boost.
 driver_deps = [dependency('boost', modules: ['context'], static: true), dependency('threads')]
-driver_args = ['-DCF_EMULATED', '-fno-strict-aliasing', '-ffp-contract=off']
+driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
 driver_options = ['optimization=2']
 
 driver_core = static_library('driver_core',
@@ -31,7 +31,7 @@ endforeach
 
 host_driver = shared_library('cuda', host_kernels,
   soversion: '1',
-  cpp_args: [driver_args, '-Wno-unknown-pragmas'],
+  cpp_args: [driver_args, '-Wno-unknown-pragmas', '-Wno-missing-field-initializers'],
   dependencies: driver_deps,
   gnu_symbol_visibility: 'hidden',
   include_directories: project_inc,

@@ -22,21 +22,21 @@ struct Args {
     int n;
 };
 
-CF_KERNEL(store_at, threads, Args) {
+CF_ENTRY(store_at, Args, threads) {
     args.out[args.n] = 1;
 }
 
-CF_KERNEL(load_at, threads, Args) {
+CF_ENTRY(load_at, Args, threads) {
     args.out[0] = args.out[args.n];
 }
 
-CF_KERNEL(store_block_index, threads, Args) {
+CF_ENTRY(store_block_index, Args, threads) {
     if (threadIdx.x == 0) {
         args.out[1 + args.out[0]++] = blockIdx.x;
     }
 }
 
-CF_KERNEL(mirror, threads, Args) {
+CF_ENTRY(mirror, Args, threads) {
     CF_SHARED std::array<uint32_t, threads> values;
     values[threadIdx.x] = threadIdx.x;
     if (args.n != 0) {
@@ -45,7 +45,7 @@ CF_KERNEL(mirror, threads, Args) {
     args.out[threadIdx.x] = values[threads - 1 - threadIdx.x];
 }
 
-CF_KERNEL(sum_each_warp, threads, Args) {
+CF_ENTRY(sum_each_warp, Args, threads) {
     uint32_t sum = threadIdx.x;
     for (unsigned step = 16; step > 0; step /= 2) {
         sum += shuffle_bits(sum, static_cast<int>(threadIdx.x ^ step));
@@ -53,7 +53,7 @@ CF_KERNEL(sum_each_warp, threads, Args) {
     args.out[threadIdx.x] = sum;
 }
 
-CF_KERNEL(shuffle_after_returns, threads, Args) {
+CF_ENTRY(shuffle_after_returns, Args, threads) {
     if (threadIdx.x % 4 == 3) {
         return;
     }
@@ -61,7 +61,7 @@ CF_KERNEL(shuffle_after_returns, threads, Args) {
     args.out[threadIdx.x] = shuffle_bits(threadIdx.x, 1);
 }
 
-CF_KERNEL(diverge, threads, Args) {
+CF_ENTRY(diverge, Args, threads) {
     if (threadIdx.x != 5) {
         shuffle_bits(0, 0);
     } else if (args.n == 0) {
@@ -71,19 +71,19 @@ CF_KERNEL(diverge, threads, Args) {
     }
 }
 
-CF_KERNEL(swap_dynamic_shared, threads, Args) {
+CF_ENTRY(swap_dynamic_shared, Args, threads) {
     auto* shared = static_cast<uint32_t*>(dynamic_shared());
     args.out[blockIdx.x] = shared[0];
     shared[args.n] = 0;
 }
 
-CF_KERNEL(misalign, threads, Args) {
+CF_ENTRY(misalign, Args, threads) {
     require_aligned(args.out + args.n, 16);
 }
 
-CF_KERNEL(absent_from_ptx, threads, Args) {}
+CF_ENTRY(absent_from_ptx, Args, threads) {}
 
-CF_KERNEL(other_size_on_device, threads, int) {}
+CF_ENTRY(other_size_on_device, int, threads) {}
 
 std::string module_text() {
     std::string text = ".version 7.0\n.target sm_61\n.shared .align 4 .b8 tile[1024];\n";

@@ -9,7 +9,7 @@ from .formats import FORMATS
 from .frame import Frame, Tags, unpack
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-FAMILIES = sorted(path.parent.name for path in CHECKOUT.glob("filters/*/math"))
+FAMILIES = sorted({path.parent.name for path in CHECKOUT.glob("filters/*/vf_*.cpp")})
 FAMILY_NAME = re.compile(rf"(?<![\w.])({'|'.join(FAMILIES)})(?![\w.])")
 
 SHOWN_FORMAT = re.compile(r"\[showinfo@result .* fmt:(\w+?)(?:le)? .* s:(\d+)x(\d+) ")

@@ -1,7 +1,7 @@
-// What the host tells the kernels of cuda/bilateral/window.cu.
+// The kernels of cuda/bilateral/, and what the host tells them.
 #pragma once
 
-#include "filters/core/image.h"
+#include "filters/core/kernel.h"
 
 namespace cf::bilateral {
 
@@ -42,5 +42,17 @@ struct Args {
     float space_scale;
     float range_scale;
 };
+
+CF_DECLARE_KERNEL(bilateral_window, bilateral_gray, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_444, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_422, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius1, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius2, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius3, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius4, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius5, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius6, Kernel<Args>);
+CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius7, Kernel<Args>);
 
 } // namespace cf::bilateral

@@ -1,5 +1,4 @@
-// The passes that lead up to a search. A pass is called once for each (x, y) of some grid, in any
-// order, by a kernel or by the CPU's threads.
+// The passes that lead up to a search.
 #pragma once
 
 #include "filters/blockmatch/math/peak.h"

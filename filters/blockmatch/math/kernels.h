@@ -1,23 +1,39 @@
-// Every pass, with the name of its kernel.
+// The kernels of cuda/blockmatch/.
 #pragma once
 
 #include "filters/blockmatch/math/clean.h"
 #include "filters/blockmatch/math/results.h"
+#include "filters/blockmatch/math/tile.h"
+#include "filters/core/kernel.h"
 
-#define CF_BLOCKMATCH_PASSES(X)                                                                    \
-    X(blockmatch_measure_range, MeasureRange)                                                      \
-    X(blockmatch_fold_ranges, Fold<Range>)                                                         \
-    X(blockmatch_read_samples, ReadSamples)                                                        \
-    X(blockmatch_halve, Halve)                                                                     \
-    X(blockmatch_start_field, StartField)                                                          \
-    X(blockmatch_centre_cells, CentreCells)                                                        \
-    X(blockmatch_keep_backward, KeepBackward)                                                      \
-    X(blockmatch_check_round_trip, CheckRoundTrip)                                                 \
-    X(blockmatch_flood_donors, FloodDonors)                                                        \
-    X(blockmatch_fill, Fill)                                                                       \
-    X(blockmatch_median, Median)                                                                   \
-    X(blockmatch_finish_numbers, FinishNumbers)                                                    \
-    X(blockmatch_paint_field, PaintField)                                                          \
-    X(blockmatch_pick_vectors, PickVectors)                                                        \
-    X(blockmatch_measure_totals, MeasureTotals)                                                    \
-    X(blockmatch_fold_totals, Fold<Totals>)
+namespace cf::blockmatch {
+
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_measure_range, MeasureRange);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_fold_ranges, Fold<Range>);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_read_samples, ReadSamples);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_halve, Halve);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_start_field, StartField);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_centre_cells, CentreCells);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_keep_backward, KeepBackward);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_check_round_trip, CheckRoundTrip);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_flood_donors, FloodDonors);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_fill, Fill);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_median, Median);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_finish_numbers, FinishNumbers);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_paint_field, PaintField);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_pick_vectors, PickVectors);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_measure_totals, MeasureTotals);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_fold_totals, Fold<Totals>);
+CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_rows, Kernel<IntegrateArgs>);
+CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_columns, Kernel<IntegrateArgs>);
+
+CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide_few, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_clipped, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_nodata, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes_few, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow_clipped, Kernel<TileArgs>);
+
+} // namespace cf::blockmatch

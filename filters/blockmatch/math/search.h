@@ -35,6 +35,10 @@ struct Field {
         score = {score_data, width};
         tag = {reinterpret_cast<Tag*>(tag_data), width};
     }
+    CF_INLINE void place(float* four_planes) {
+        const size_t plane = area(width, height);
+        place(four_planes, four_planes + plane, four_planes + 2 * plane, four_planes + 3 * plane);
+    }
     CF_INLINE bool has_vector(int x, int y, float min_score) const {
         return tag.row(y)[x].block != 0 && score.row(y)[x] >= min_score;
     }

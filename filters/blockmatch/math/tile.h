@@ -110,12 +110,4 @@ struct IntegrateArgs {
     Plane<Moments> tables[2];
 };
 
-constexpr int pass_rows = 8;
-template <class Pass>
-struct PassArgs {
-    Pass pass;
-    int width;
-    int height;
-};
-
 } // namespace cf::blockmatch

@@ -2,13 +2,13 @@
 // I = J t + A (1 - t) solved for the scene J.
 #pragma once
 
-#include "filters/core/image.h"
+#include "filters/core/colour.h"
 
 namespace cf::dehaze {
 
 enum class Output : int { image, transmission, coarse, dark };
 
-// The options, with every default filled in. Colours and transmissions run from 0 to 1.
+// Params, with every default filled in. Colours and transmissions run from 0 to 1.
 struct Plan {
     Output output;
     float strength;    // how much of the haze is taken out or put in; never negative

@@ -2,7 +2,7 @@
 // white of BT.2408 (203 cd/m²) at 1 and highlights above it.
 #pragma once
 
-#include "filters/core/image.h"
+#include "filters/core/colour.h"
 
 namespace cf::dehaze {
 

@@ -51,7 +51,8 @@ CF_INLINE Vector<float, 3> thumbnail_row(int zone, int row, int width, int heigh
         return (2 * (zone_index * Samples + sample) + 1) * length / (2 * thumbnail_side * Samples);
     };
     Vector<float, 3> sum{};
-    CF_UNROLL
+    [[maybe_unused]] constexpr int in_flight = Samples <= 8 ? Samples : 4;
+    CF_UNROLL_BY(in_flight)
     for (int column = 0; column < Samples; column++)
         sum =
             sum + bit_cast<Vector<float, 3>>(colour_at(place(zone % thumbnail_side, column, width),
@@ -129,6 +130,7 @@ template <class ZoneOf>
 CF_INLINE Measures record_and_steady(History& history, HistoryCursor now, const Measures& measures,
                                      const ZoneOf& zone_of) {
     SceneDistance total{};
+    CF_NO_UNROLL
     for (int zone = 0; zone < thumbnail_zones; zone++) {
         const Rgb colour = zone_of(zone);
         history.thumbnail(now, 0)[zone] = colour;

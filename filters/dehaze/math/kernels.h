@@ -1,7 +1,8 @@
-// The arguments and block shapes of the dehazing kernels, for them and for the host.
+// The kernels of cuda/dehaze/, with their arguments and the shapes of their thread blocks.
 #pragma once
 
 #include "filters/core/box_shape.h"
+#include "filters/core/kernel.h"
 #include "filters/dehaze/math/classic.h"
 #include "filters/dehaze/math/transmission.h"
 
@@ -105,6 +106,14 @@ struct ApplyArgs {
     const Scene* scene;
 };
 
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink, ColourKernels<ShrinkArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink_nv12, Kernel<ShrinkArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_measure, Kernel<EstimateArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_fit, Kernel<EstimateArgs>);
+CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply, ColourKernels<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply_nv12, Kernel<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_apply_hdr, dehaze_apply_hdr, ColourKernels<ApplyArgs>);
+
 namespace classic {
 
 constexpr int row_threads = 256;
@@ -136,6 +145,17 @@ struct Args {
     Plane<Line> lines;
     Plane<float> map; // replaces `guide` if it is refined, else lies behind `dark_rows`
 };
+
+CF_DECLARE_KERNEL(dehaze_classic, classic_dark_rows, ColourKernels<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_dark_columns, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_airlight, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_veil_rows, ColourKernels<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_veil_columns, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_haze, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_fit, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_fit_narrow, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_refine, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_apply, ColourKernels<Args>);
 
 } // namespace classic
 } // namespace cf::dehaze

@@ -57,7 +57,7 @@ struct Target {
     float threshold;
     Mask mask;
 
-    // In the form of a StoredRun.
+    // As a stored sample.
     template <bool to_float>
     CF_INLINE uint32_t magnitude(const Gradient& gradient) const {
         const float code = colour.lowest[0] + gain * gradient.length();

@@ -1,6 +1,7 @@
-// What the kernels take, and the shapes of their blocks.
+// The kernels of cuda/gaussgrad/, with their arguments and the shapes of their thread blocks.
 #pragma once
 
+#include "filters/core/kernel.h"
 #include "filters/gaussgrad/math/job.h"
 
 namespace cf::gaussgrad {
@@ -68,5 +69,20 @@ struct RowArgs {
     Target target;
     Axis x;
 };
+
+// By the layout of the input, which is that of the output too where that is a magnitude.
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_tile, LumaKernels<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_common_tile, LumaKernels<TileArgs>);
+// By that of the output.
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_volume_tile, LumaKernels<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_rows, LumaKernels<RowArgs>);
+// For output=direction, at any layout.
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_painted_tile, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_painted_volume_tile, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_painted_rows, Kernel<RowArgs>);
+
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_keep, Kernel<KeepArgs>);
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_depth, Kernel<DepthArgs>);
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_columns, Kernel<ColumnArgs>);
 
 } // namespace cf::gaussgrad

@@ -56,11 +56,4 @@ struct Job {
     CF_INLINE bool is_plain() const { return input.format.sample_bytes == 1 && gray.keeps_codes; }
 };
 
-// A block is this many threads wide and high, and a thread takes this many pixels of a row.
-constexpr int block_columns = 64;
-constexpr int block_rows = 4;
-constexpr int block_threads = block_columns * block_rows;
-constexpr int plain_pixels = 16;
-constexpr int any_pixels = 8;
-
 } // namespace cf::grayscale

@@ -1,9 +1,9 @@
-// What the host tells the kernels of cuda/guided/passes.cu. Every Image is one component, as gray.
+// The kernels of cuda/guided/, and what the host tells them. Every Image is one component, as gray.
 #pragma once
 
 #include "filters/core/box_shape.h"
 #include "filters/core/guided_fit.h"
-#include "filters/core/image.h"
+#include "filters/core/kernel.h"
 
 namespace cf::guided {
 
@@ -47,5 +47,15 @@ struct Args {
     Plane<Tangent> tangents;
     Image full_guide;
 };
+
+CF_DECLARE_KERNEL(guided_passes, guided_gather, Kernel<GatherArgs>);
+CF_DECLARE_KERNEL(guided_passes, guided_fit_self8, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_fit_self16, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_fit_pair8, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_fit_pair16, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_refine_self, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_refine_pair, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_tangents, Kernel<Args>);
+CF_DECLARE_KERNEL(guided_passes, guided_enlarge, Kernel<Args>);
 
 } // namespace cf::guided

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "filters/avfilter/filter.h"
-#include "filters/blockmatch/math/results.h"
+#include "filters/blockmatch/blockmatch.h"
 
 namespace cf::blockmatch {
 
 // Replaces the frame's motion vectors. Each leads from the first image (src) to the second (dst).
 int attach_vectors(AVFrame& frame, const BlockVector* vectors, const Lattice& lattice, int step);
 
-double rim_share(const Totals& totals);
 int attach_stats(AVFrame& frame, const Totals& totals, const Field& field);
 
 } // namespace cf::blockmatch

@@ -1,7 +1,7 @@
-// The two modes of the CPU filter.
+// The two modes on the CPU.
 #pragma once
 
-#include "filters/avfilter/cpu_filter.h"
+#include "filters/cpu/cpu.h"
 #include "filters/dehaze/grid_buffers.h"
 #include "filters/dehaze/math/classic.h"
 #include "filters/dehaze/math/transmission.h"
@@ -9,18 +9,18 @@
 namespace cf::dehaze {
 
 // The two full-size passes of mode=auto, and the scratch bytes that each stripe needs for them.
-void shrink(const CpuFilter& filter, const Job& job, const Grid& grid, const StripeScratch& scratch,
+void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells);
 size_t shrink_scratch(const Grid& grid);
-void apply_coeffs(const CpuFilter& filter, const Job& job, const Grid& grid,
-                  const StripeScratch& scratch, const GuidedCoeffs* coeffs, const Scene& scene);
+void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
+                  const GuidedCoeffs* coeffs, const Scene& scene);
 size_t apply_scratch(const Grid& grid);
 
 class CpuAuto {
 public:
-    explicit CpuAuto(const CpuFilter& filter) : filter_(filter) {}
+    explicit CpuAuto(Cpu& cpu) : cpu_(cpu) {}
 
-    int prepare(const Geometry& picture, const Plan& plan);
+    int prepare(Size size, const Plan& plan);
     int estimate(const Job& job);
     int apply(const Job& job);
     int read_scene(Scene& scene) const {
@@ -32,22 +32,22 @@ private:
     Measures measure(const Job& job);
     void find_coeffs(const Job& job, const Removal& removal);
 
-    const CpuFilter& filter_;
+    Cpu& cpu_;
     Grid grid_{};
     Scene scene_{};
-    GridBuffers<HostBuffer> buffers_;
-    HostBuffer<Extremes> evidence_;
-    HostBuffer<Sums> row_sums_;
-    HostBuffer<FitCell> fit_cells_;
-    HostBuffer<Line> lines_;
+    GridBuffers buffers_;
+    Buffer<Extremes> evidence_;
+    Buffer<Sums> row_sums_;
+    Buffer<FitCell> fit_cells_;
+    Buffer<Line> lines_;
     StripeScratch scratch_;
 };
 
 class CpuClassic {
 public:
-    explicit CpuClassic(const CpuFilter& filter) : filter_(filter) {}
+    explicit CpuClassic(Cpu& cpu) : cpu_(cpu) {}
 
-    int prepare(const Geometry& picture, const Plan& plan);
+    int prepare(Size size, const Plan& plan);
     int estimate(const Job& job);
     int apply(const Job& job);
     int read_scene(Scene& scene) const {
@@ -60,14 +60,14 @@ private:
     void patch_minima(const Job& job, const Value& value_of, const Take& take);
     void refine(const Job& job);
 
-    const CpuFilter& filter_;
+    Cpu& cpu_;
     Scene scene_{};
-    HostBuffer<float> values_, map_;
-    HostBuffer<uint16_t> veil_;
-    HostBuffer<uint32_t> guide_;
-    HostBuffer<Line> lines_;
-    HostBuffer<uint64_t> row_totals_;
-    HostBuffer<History> history_;
+    Buffer<float> values_, map_;
+    Buffer<uint16_t> veil_;
+    Buffer<uint32_t> guide_;
+    Buffer<Line> lines_;
+    Buffer<uint64_t> row_totals_;
+    Buffer<History> history_;
     StripeScratch scratch_;
 };
 

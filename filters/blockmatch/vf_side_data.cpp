@@ -1,4 +1,4 @@
-#include "filters/blockmatch/side_data.h"
+#include "filters/blockmatch/vf_side_data.h"
 
 #include <algorithm>
 
@@ -46,10 +46,6 @@ int attach_vectors(AVFrame& frame, const BlockVector* vectors, const Lattice& la
             *next++ = motion_vector(vectors[i], entry.x * step, entry.y * step);
     }
     return 0;
-}
-
-double rim_share(const Totals& totals) {
-    return static_cast<double>(totals.rim_peaks) / max(totals.peaks, 1);
 }
 
 int attach_stats(AVFrame& frame, const Totals& totals, const Field& field) {

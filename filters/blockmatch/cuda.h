@@ -1,0 +1,22 @@
+// The search on a GPU. The calls are those of CpuSearch.
+#pragma once
+
+#include "filters/blockmatch/math/kernels.h"
+#include "filters/gpu/gpu.h"
+
+namespace cf::blockmatch {
+
+class GpuSearch {
+public:
+    explicit GpuSearch(Gpu& gpu) : gpu_(gpu) {}
+
+    int prepare(Size size, int block, int radius, size_t workspace_bytes);
+    int run(const Search& search, int min_block);
+    void* workspace() const { return tables_.data(); }
+
+private:
+    Gpu& gpu_;
+    Buffer<Moments> tables_;
+};
+
+} // namespace cf::blockmatch

@@ -1,0 +1,154 @@
+#include "filters/avfilter/define_filter.h"
+#include "filters/blockmatch/vf_side_data.h"
+
+namespace cf::blockmatch {
+
+template <class Base>
+class BlockmatchFilter final : public Base {
+public:
+    using Base::Base;
+
+private:
+    int read_options() override { return this->read_params(options, params_); }
+    Neighbours neighbours() const override { return {.earlier = params_.inputs == 1 ? 1 : 0}; }
+
+    int add_inputs() override {
+        CF_TRY(this->add_input(params_.inputs == 1 ? "default" : "first"));
+        if (params_.inputs == 2)
+            CF_TRY(this->add_input("second"));
+        return params_.mask ? this->add_input("mask") : 0;
+    }
+
+    OutputFormat output_format() const override {
+        using Kind = OutputFormat::Kind;
+        return {params_.output == Output::field   ? Kind::field
+                : params_.output == Output::color ? Kind::colour
+                                                  : Kind::input};
+    }
+
+    int configure(Geometry& output) override {
+        if (params_.inputs == 2)
+            CF_TRY(this->require_same_format(1));
+        const Geometry& input = this->input_geometry(0);
+        if (!can_have_nodata(params_, input.format()))
+            return this->refuse("nodata is %g, which no %s pixel can be. Give a whole number from "
+                                "0 to %d, or keep the input in its own format (on a GPU, upload it "
+                                "with native_formats=1).\n",
+                                params_.nodata, av_get_pix_fmt_name(input.pixel_format),
+                                input.format().max_code());
+        return params_.output == Output::input ? 0 : shrink_to_field(output);
+    }
+
+    int shrink_to_field(Geometry& output) const {
+        const auto field_at = [&](int step) {
+            const Size size = field_size(output.size(), step);
+            return Geometry{output.pixel_format, size.width, size.height};
+        };
+        const Geometry field = field_at(params_.step);
+        int fitting = params_.step;
+        while (!field_at(fitting).fits_a_frame())
+            fitting++;
+        if (fitting != params_.step)
+            return this->refuse("A %dx%d field in %s is larger than a frame may be. Give step=%d, "
+                                "or crop the images into tiles.\n",
+                                field.width, field.height, av_get_pix_fmt_name(field.pixel_format),
+                                fitting);
+        output = field;
+        return 0;
+    }
+
+    int prepare(const Geometry& picture) override {
+        has_previous_ = has_previous_ && picture == picture_;
+        picture_ = picture;
+        CF_TRY(matcher_.prepare(picture.size(), picture.format(), params_));
+        for (Pyramid& pyramid : pyramids_)
+            CF_TRY(matcher_.reserve(pyramid));
+        CF_TRY(results_.prepare(matcher_.field_shape(), params_));
+        if (params_.output != Output::input)
+            return 0;
+        const Lattice lattice = results_.lattice();
+        vectors_.reset(static_cast<BlockVector*>(
+            av_malloc_array(area(lattice.width, lattice.height), sizeof(BlockVector))));
+        return vectors_ ? 0 : AVERROR(ENOMEM);
+    }
+
+    int filter(std::span<Picture> inputs) override {
+        Picture& input = inputs[0];
+        warn_of_limited_range(input);
+        Picture output;
+        if (params_.output != Output::input)
+            CF_TRY(this->new_output(input, output));
+        const Field field = results_.field_for(output.image);
+        CF_TRY(match(inputs, field));
+        if (params_.stats) {
+            Totals totals{};
+            CF_TRY(results_.read_totals(field, totals));
+            CF_TRY(attach_stats(output.frame ? *output.frame : *input.frame, totals, field));
+        }
+
+        if (params_.output == Output::input) {
+            CF_TRY(results_.read_vectors(field, vectors_.get()));
+            CF_TRY(attach_vectors(*input.frame, vectors_.get(), results_.lattice(), field.step));
+            return this->pass(input);
+        }
+        CF_TRY(results_.write(field, output.image, output.colour()));
+        return this->emit(input, std::move(output));
+    }
+
+    // The first frame that is filtered again needs the one before it.
+    int bypass(std::span<Picture> inputs) override {
+        if (params_.inputs == 1)
+            CF_TRY(advance(inputs[0].image));
+        return this->pass(inputs[0]);
+    }
+
+    int advance(const Image& image) {
+        newest_ = 1 - newest_;
+        has_previous_ = true;
+        return matcher_.load(pyramids_[newest_], image);
+    }
+
+    int match(std::span<Picture> inputs, const Field& field) {
+        const Mask mask = params_.mask ? inputs.back().as_mask() : Mask{};
+        const bool is_first = params_.inputs == 1 && !has_previous_;
+        for (int i = 0; i < params_.inputs; i++)
+            CF_TRY(advance(inputs[i].image));
+        if (is_first)
+            return matcher_.clear(pyramids_[newest_], field);
+        return matcher_.match(pyramids_[1 - newest_], pyramids_[newest_], mask, field);
+    }
+
+    void warn_of_limited_range(const Picture& input) {
+        if (!std::isnan(params_.nodata) && input.colour().lowest[0] > 0 &&
+            !std::exchange(warned_of_range_, true))
+            av_log(this->context(), AV_LOG_WARNING,
+                   "nodata is set, but the input is limited-range %s: a conversion has probably "
+                   "moved that value. Keep the images gray (on a GPU, upload them with "
+                   "native_formats=1).\n",
+                   av_get_pix_fmt_name(picture_.pixel_format));
+    }
+
+    Params params_;
+    Matcher<typename Base::On> matcher_{this->processor()};
+    Results<typename Base::On> results_{this->processor()};
+    Pyramid pyramids_[2];
+    std::unique_ptr<BlockVector, AvDeleter> vectors_;
+
+    Geometry picture_;
+    int newest_ = 0; // the pyramid of the last image
+    bool has_previous_ = false;
+    bool warned_of_range_ = false;
+};
+
+} // namespace cf::blockmatch
+
+#if CONFIG_BLOCKMATCH_FILTER
+CF_DEFINE_FILTER(blockmatch, blockmatch, BlockmatchFilter<cf::CpuFilter>,
+                 "Measure dense displacement by block matching.",
+                 AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL);
+#endif
+#if CONFIG_BLOCKMATCH_CUDA_FILTER
+CF_DEFINE_FILTER(blockmatch_cuda, blockmatch, BlockmatchFilter<cf::CudaFilter>,
+                 "Measure dense displacement by block matching, using CUDA.",
+                 AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL);
+#endif

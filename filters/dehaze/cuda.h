@@ -1,0 +1,55 @@
+// The two modes on a GPU.
+#pragma once
+
+#include "filters/dehaze/grid_buffers.h"
+#include "filters/dehaze/math/kernels.h"
+#include "filters/gpu/gpu.h"
+
+namespace cf::dehaze {
+
+class GpuAuto {
+public:
+    explicit GpuAuto(Gpu& gpu) : gpu_(gpu) {}
+
+    int prepare(Size size, const Plan& plan);
+    int estimate(const Job& job);
+    int apply(const Job& job);
+    int read_scene(Scene& scene) { return gpu_.download(scene_.data(), &scene, sizeof scene); }
+
+private:
+    CoeffParts coeff_parts() const { return {buffers_.coeffs.data(), scales_.data()}; }
+
+    Gpu& gpu_;
+    Grid grid_{};
+    int block_cells_ = 0;
+    Band sdr_band_{}, hdr_band_{};
+    GridBuffers buffers_;
+    Buffer<double> row_sums_;
+    Buffer<float> scales_;
+    Buffer<EarlierFrames> earlier_;
+    Buffer<Scene> scene_;
+};
+
+class GpuClassic {
+public:
+    explicit GpuClassic(Gpu& gpu) : gpu_(gpu) {}
+
+    int prepare(Size size, const Plan& plan);
+    int estimate(const Job& job);
+    int apply(const Job& job);
+    int read_scene(Scene& scene) { return gpu_.download(scene_.data(), &scene, sizeof scene); }
+
+private:
+    classic::Args args_for(const Job& job) const;
+
+    Gpu& gpu_;
+    BoxShape rows_{}, box_{};
+    Buffer<uint16_t> veil_;
+    Buffer<uint32_t> guide_;
+    Buffer<Line> lines_;
+    Buffer<classic::Totals> totals_;
+    Buffer<History> history_;
+    Buffer<Scene> scene_;
+};
+
+} // namespace cf::dehaze

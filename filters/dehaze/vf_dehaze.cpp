@@ -1,0 +1,62 @@
+#include "filters/avfilter/define_filter.h"
+#include "filters/dehaze/dehaze.h"
+
+namespace cf::dehaze {
+
+template <class Base>
+class DehazeFilter final : public Base {
+public:
+    using Base::Base;
+
+private:
+    int read_options() override { return this->read_params(options, params_); }
+    Neighbours neighbours() const override { return {.earlier = params_.earlier_frames()}; }
+
+    bool accepts(const Format& format) const override { return takes(format); }
+    const char* accepted_formats() const override {
+        return "YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, planar RGB at 8 to 16 bits, and packed "
+               "8-bit RGB";
+    }
+
+    int prepare(const Geometry& picture) override {
+        return dehazer_.prepare(picture.size(), picture.format(), params_);
+    }
+
+    int bypass(std::span<Picture> inputs) override {
+        dehazer_.reset();
+        return Base::bypass(inputs);
+    }
+
+    int filter(std::span<Picture> inputs) override {
+        const Picture& input = inputs[0];
+        Picture output;
+        CF_TRY(this->new_output(input, output));
+        CF_TRY(dehazer_.process(input.image, output.image, input.colour()));
+        if (params_.stats)
+            CF_TRY(attach_scene(*output.frame));
+        return this->emit(input, std::move(output));
+    }
+
+    int attach_scene(AVFrame& frame) {
+        Scene scene{};
+        CF_TRY(dehazer_.read_scene(scene));
+        CF_TRY(set_metadata(frame, "lavfi.dehaze.haze", scene.haze));
+        CF_TRY(set_metadata(frame, "lavfi.dehaze.airlight_r", scene.airlight.value[0]));
+        CF_TRY(set_metadata(frame, "lavfi.dehaze.airlight_g", scene.airlight.value[1]));
+        return set_metadata(frame, "lavfi.dehaze.airlight_b", scene.airlight.value[2]);
+    }
+
+    Params params_;
+    Dehazer<typename Base::On> dehazer_{this->processor()};
+};
+
+} // namespace cf::dehaze
+
+#if CONFIG_DEHAZE_FILTER
+CF_DEFINE_FILTER(dehaze, dehaze, DehazeFilter<cf::CpuFilter>, "Remove haze and fog.",
+                 AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL);
+#endif
+#if CONFIG_DEHAZE_CUDA_FILTER
+CF_DEFINE_FILTER(dehaze_cuda, dehaze, DehazeFilter<cf::CudaFilter>,
+                 "Remove haze and fog, using CUDA.", AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL);
+#endif

@@ -1,0 +1,1 @@
+$(eval $(call cf_family,grayscale,GRAYSCALE))
