@@ -1,4 +1,5 @@
 #include "filters/avfilter/define_filter.h"
+#include "filters/avfilter/straightener.h"
 #include "filters/bilateral/bilateral.h"
 
 namespace cf::bilateral {
@@ -17,15 +18,19 @@ private:
     }
 
     int filter(std::span<Picture> inputs) override {
-        const Picture& input = inputs[0];
+        Picture& input = inputs[0];
+        if (!bilateral_.changes_nothing())
+            CF_TRY(alpha_.straighten(input));
         Picture output;
         CF_TRY(new_output(input, output));
         CF_TRY(bilateral_.process(input.image, output.image));
+        CF_TRY(alpha_.restore(output));
         return emit(input, std::move(output));
     }
 
     Params params_;
     Bilateral<Gpu> bilateral_{processor()};
+    Straightener<Gpu> alpha_{processor()};
 };
 
 } // namespace cf::bilateral

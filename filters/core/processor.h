@@ -80,4 +80,34 @@ private:
     size_t capacity_ = 0;
 };
 
+// An image in a processor's own memory, with the rows that kernels need.
+class OwnedImage {
+public:
+    int reserve(Processor& on, Size size, const Format& format) {
+        constexpr int alignment = 64;
+        Image image{
+            .width = align_up(size.width, gpu_row_pixels), .height = size.height, .format = format};
+        size_t starts[4] = {};
+        size_t bytes = 0;
+        for (int c = 0; c < 4; c++) {
+            const bool owns = format.owns_plane(c);
+            starts[c] = owns ? bytes : starts[c - 1];
+            image.pitch[c] = owns ? align_up(row_bytes(image, c), alignment) : image.pitch[c - 1];
+            bytes += owns ? area(image.pitch[c], image.component_height(c)) : 0;
+        }
+        CF_TRY(memory_.reserve(on, bytes));
+        for (int c = 0; c < 4; c++)
+            image.data[c] = memory_.data() + starts[c];
+        image.width = size.width;
+        image_ = image;
+        return 0;
+    }
+
+    const Image& image() const { return image_; }
+
+private:
+    Buffer<uint8_t> memory_;
+    Image image_{};
+};
+
 } // namespace cf

@@ -1,4 +1,5 @@
 #include "filters/avfilter/define_filter.h"
+#include "filters/avfilter/straightener.h"
 #include "filters/dehaze/dehaze.h"
 
 namespace cf::dehaze {
@@ -28,10 +29,13 @@ private:
     }
 
     int filter(std::span<Picture> inputs) override {
-        const Picture& input = inputs[0];
+        Picture& input = inputs[0];
+        if (!dehazer_.changes_nothing())
+            CF_TRY(alpha_.straighten(input));
         Picture output;
         CF_TRY(this->new_output(input, output));
         CF_TRY(dehazer_.process(input.image, output.image, input.colour()));
+        CF_TRY(alpha_.restore(output));
         if (params_.stats)
             CF_TRY(attach_scene(*output.frame));
         return this->emit(input, std::move(output));
@@ -48,6 +52,7 @@ private:
 
     Params params_;
     Dehazer<typename Base::On> dehazer_{this->processor()};
+    Straightener<typename Base::On> alpha_{this->processor()};
 };
 
 } // namespace cf::dehaze

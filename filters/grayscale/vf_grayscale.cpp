@@ -1,4 +1,5 @@
 #include "filters/avfilter/define_filter.h"
+#include "filters/avfilter/straightener.h"
 #include "filters/grayscale/grayscale.h"
 
 namespace cf::grayscale {
@@ -32,17 +33,22 @@ private:
     }
 
     int filter(std::span<Picture> inputs) override {
-        const Picture& input = inputs[0];
+        Picture& input = inputs[0];
+        // Without a range, the conversion is linear, and so is right either way.
+        if (params_.has_own_range() && this->output_geometry().format().has_alpha)
+            CF_TRY(alpha_.straighten(input));
         Picture output;
         CF_TRY(this->new_output(input, output));
         if (output.image.format.model == Model::gray)
             output.frame->color_range = AVCOL_RANGE_JPEG;
         CF_TRY(grayscale_.process(input.image, input.colour(), output.image, output.colour()));
+        CF_TRY(alpha_.restore(output));
         return this->emit(input, std::move(output));
     }
 
     Params params_;
     Grayscale<typename Base::On> grayscale_{this->processor()};
+    Straightener<typename Base::On> alpha_{this->processor()};
 };
 
 } // namespace cf::grayscale

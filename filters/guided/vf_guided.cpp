@@ -1,4 +1,5 @@
 #include "filters/avfilter/define_filter.h"
+#include "filters/avfilter/straightener.h"
 #include "filters/guided/guided.h"
 
 namespace cf::guided {
@@ -26,14 +27,19 @@ private:
     }
 
     int filter(std::span<Picture> inputs) override {
+        CF_TRY(alpha_.straighten(inputs[0]));
+        if (params_.guidance)
+            CF_TRY(guide_alpha_.straighten(inputs[1]));
         Picture output;
         CF_TRY(new_output(inputs[0], output));
         CF_TRY(guided_.process(inputs[0].image, inputs.back().image, output.image));
+        CF_TRY(alpha_.restore(output));
         return emit(inputs[0], std::move(output));
     }
 
     Params params_;
     Guided<Gpu> guided_{processor()};
+    Straightener<Gpu> alpha_{processor()}, guide_alpha_{processor()};
 };
 
 } // namespace cf::guided

@@ -18,6 +18,8 @@ ROWS = [row for name in FAMILIES for row in import_module(f"{name}.family").ROWS
 
 # Each family once, with the options under which its reference applies.
 FAMILY_ROWS = list({row.family.name: Row(row.family, **row.family.base) for row in ROWS}.values())
+# And once with no options.
+DEFAULT_ROWS = [Row(row.family) for row in FAMILY_ROWS]
 
 
 def each_filter(rows=ROWS):

@@ -25,7 +25,10 @@ def test_each_quoted_message_is_in_the_program(build_dir):
 def test_each_message_of_the_shared_layer_is_quoted():
     paths = [*CHECKOUT.glob("filters/avfilter/*.cpp"), *CHECKOUT.glob("filters/gpu/*.cpp")]
     source = "".join(path.read_text() for path in paths)
-    calls = re.findall(rf'(?:return (?:log\.)?refuse\(|AV_LOG_ERROR, |Severity::error,)[^";]*((?:{LITERAL}\s*)+)', source)
+    calls = re.findall(
+        rf'(?:return (?:log\.)?refuse\(|AV_LOG_ERROR, |Severity::error,)[^";]*((?:{LITERAL}\s*)+)',
+        source,
+    )
     messages = ["".join(re.findall(LITERAL, literals)) for literals, _ in calls]
     assert messages
     quoted = re.compile("|".join(map(pattern, QUOTES)))

@@ -1,6 +1,7 @@
 """The limits of size in docs/errors.md, and how cost grows with size."""
 
 import pytest
+from harness import FORMATS
 
 from contract.table import DEVICE, FAMILY_ROWS, NULL_OUT, ROWS, each_cuda_filter, each_filter
 
@@ -21,10 +22,10 @@ def test_the_longest_side_fits_every_launch(ffmpeg, row, backend, size):
 
 @pytest.mark.parametrize("size", [(LONGEST_SIDE, 3), (3, LONGEST_SIDE)], ids=str)
 @each_filter(FAMILY_ROWS)
-def test_the_longest_side_gives_the_reference(embedder, thorough, row, backend, size):
-    if not (thorough or embedder.programs.on_gpu):
-        size = [side // 32 + 3 for side in size]
-    clips = row.clips("yuv420p", *size, frames=1)
+def test_the_longest_side_gives_the_reference(embedder, row, backend, size):
+    # The host-run driver is slow on narrow planes, so the tall frame has only one where it can.
+    is_gray = size[0] < size[1] and row.family.takes(FORMATS["gray"])
+    clips = row.clips("gray" if is_gray else "yuv420p", *size, frames=1)
     results = embedder.filter(str(row), *clips, backend=backend).frames
     row.family.check(results, clips, row.options)
 

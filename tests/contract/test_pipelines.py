@@ -9,6 +9,7 @@ from harness import Surface, noise
 from harness.graph import FAMILIES
 
 from contract.table import (
+    DEFAULT_ROWS,
     DEVICE,
     FAMILY_ROWS,
     NULL_OUT,
@@ -53,7 +54,6 @@ def test_padding_never_shows(embedder, row, backend):
 
 @each_filter()
 def test_the_crop_filter_is_honoured(embedder, row, backend):
-    """On CUDA frames it only sets the crop fields."""
     (clip, *_) = row.clips("yuv444p", 32, 20, frames=2)
     parts = [replace(frame, planes=[p[4:18, 6:28] for p in frame.planes]) for frame in clip]
     graph = row.on_one_stream("cpu")
@@ -279,7 +279,7 @@ def test_graphs_on_several_threads_give_the_same_bytes(embedder, row, backend):
 
 
 @pytest.mark.host_driver
-@each_cuda_filter()
+@each_cuda_filter(list({str(row): row for row in ROWS + DEFAULT_ROWS}.values()))
 def test_frames_cost_no_allocation_and_no_wait_and_use_the_devices_stream(embedder, row):
     short, long = (
         embedder.filter(
@@ -288,7 +288,8 @@ def test_frames_cost_no_allocation_and_no_wait_and_use_the_devices_stream(embedd
         for count in (20, 40)
     )
     assert short["allocations"] == long["allocations"]
-    assert long["syncs"] - short["syncs"] == 0 or row.asks_for_host_values
+    assert (long["syncs"] > short["syncs"]) == row.asks_for_host_values
+    assert short.get("cuModuleLoadData") == long.get("cuModuleLoadData")
     assert long["default_stream_calls"] == 0
 
 

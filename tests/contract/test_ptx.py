@@ -32,7 +32,10 @@ def ptx_of(ffmpeg, source):
     objects = ffmpeg.build_dir / "ffmpeg-build"
     if ffmpeg.on_gpu and not objects.exists():
         pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
-    ptx = objects / "libavfilter/clearframe/cuda/{0}/cf_{0}_{1}.ptx".format(source.parent.name, source.stem)
+    ptx = (
+        objects
+        / f"libavfilter/clearframe/cuda/{source.parent.name}/cf_{source.parent.name}_{source.stem}.ptx"
+    )
     assert ".entry" in ptx.read_text()
     return ptx
 

@@ -33,6 +33,7 @@ class Dehaze(Family):
 
 
 ROWS = [
+    Row(Dehaze()),
     Row(Dehaze(), stats=1),
     Row(Dehaze(), mode="classic"),
 ]

@@ -10,6 +10,7 @@ import time
 
 import pytest
 from clearframe.fleet.timeline import pre_roll
+from clearframe.programs import Programs
 
 from tools.ssh_hosts import SshHosts
 from tools.user import FLEET, User
@@ -102,9 +103,9 @@ def chunks_done(said):
         "temporal=max",
     ],
 )
-def test_the_pre_roll_is_just_the_filters_window(user, options):
+def test_the_pre_roll_is_just_the_filters_window(user, build_dir, options):
     """One frame less must show, or the tests of the join would prove nothing."""
-    frames = pre_roll([options])
+    frames = pre_roll(Programs(build_dir), [options])
 
     def after(earlier):
         source = f"{DRIFTING.format(10)},trim=start_frame={280 - earlier}"

@@ -9,10 +9,11 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
+from ..pipeline import filter_call
+from ..processes import capture
 from ..programs import Programs, file_url
 
 MICROSECOND = Fraction(1, 1_000_000)
-DEFAULT_TEMPORAL, MAX_TEMPORAL = 31, 255
 # In MPEG streams, ffmpeg closes a longer gap than this (-dts_delta_threshold).
 MPEG_GAP_SECONDS = 10
 MOST_REORDERED_FRAMES = 16
@@ -87,16 +88,16 @@ class Chunk:
     times: list[int]  # of the frames that it contributes
 
 
-def pre_roll(filter_options: list[str]) -> int:
-    """How many earlier frames a frame can depend on."""
-    options = ":".join(filter_options)
-    if re.search(r"\benable\s*=", options):
+def pre_roll(programs: Programs, filter_options: list[str]) -> int:
+    """How many earlier frames a frame can depend on. The filter says so when it starts."""
+    if re.search(r"\benable\s*=", ":".join(filter_options)):
         raise CannotCutError("enable may count frames from the start")
-    given = re.findall(r"\btemporal\s*=([^:]*)", options)
-    if not given or given[-1] == "auto":
-        modes = re.findall(r"\bmode\s*=([^:]*)", options)
-        return 0 if modes[-1:] == ["classic"] else DEFAULT_TEMPORAL
-    return int(given[-1]) if re.fullmatch(r"[0-9]+", given[-1]) else MAX_TEMPORAL
+    source = ["-f", "lavfi", "-i", "color=size=16x16:duration=0.04"]
+    args = [*source, "-vf", filter_call("dehaze", filter_options), "-f", "null", "-"]
+    said = re.search(r"depends on (\d+) earlier", capture(programs.ffmpeg(args, "verbose")).stderr)
+    if not said:
+        raise CannotCutError("this ffmpeg does not say how many frames the filter looks back")
+    return int(said[1])
 
 
 def shown_times(track: Track, opening: int | None) -> list[int]:

@@ -72,7 +72,7 @@ def add_chunks(
 ) -> dict[str, Any]:
     """Returns what the join and a resumed run need."""
     require_cuttable(request, media)
-    history = pre_roll(request.settings.filter_options)
+    history = pre_roll(programs, request.settings.filter_options)
     track = Track.read(programs, request.input, media.tracks[0].stream.index)
     opening = track.opening_frame(programs)
     shown = shown_times(track, opening.get("pts"))

@@ -1,0 +1,8 @@
+#include "cuda/common/entry.h"
+#include "filters/core/alpha.h"
+
+namespace cf {
+
+CF_PASS_KERNEL(scale_by_alpha)
+
+} // namespace cf
