@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 project('clearframe', 'c', 'cpp',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
@@ -46,6 +47,7 @@ endif
 # Sources.
 
 fetch = [python, files('build-aux/fetch_source.py')]
+fs.read('build-aux/pins.txt') # so that a new pin configures again
 nv_headers_dir = meson.current_build_dir() / 'nv-codec-headers'
 wanted = {'nv-codec-headers-' + get_option('nv_codec_headers'): ['--unpack', nv_headers_dir]}
 if get_option('ffmpeg_source') == ''

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Patch, configure and make FFmpeg, each only if needed, and publish its programs."""
 
 import argparse

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Get a pinned source tarball into the user's cache, and print its path."""
 
 import argparse
@@ -27,40 +28,25 @@ class Release:
     conda_package: str | None = None
 
 
+PINS = Path(__file__).resolve().with_name("pins.txt")
+URLS = {
+    "ffmpeg": "https://ffmpeg.org/releases/ffmpeg-{0}.tar.xz",
+    "nv-codec-headers": "https://github.com/FFmpeg/nv-codec-headers/releases/download/n{0}/"
+    "nv-codec-headers-{0}.tar.gz",
+}
+CONDA_PACKAGES = {"nv-codec-headers-13.0": "ffnvcodec-headers"}
+
+
+def pinned(name: str, version: str, *hashes: str) -> Release:
+    package = name.rpartition("-")[0]
+    url = URLS[package].format(version)
+    return Release(package, version, url, hashes, CONDA_PACKAGES.get(name))
+
+
 RELEASES = {
-    "ffmpeg-9.0": Release(
-        "ffmpeg",
-        "9.0.2",
-        "https://ffmpeg.org/releases/ffmpeg-9.0.2.tar.xz",
-        ("8c3850283eb25fa026482078a04051e0be17347b09ef81a0849bec15a96e002e",),
-    ),
-    "ffmpeg-8.1": Release(
-        "ffmpeg",
-        "8.1.2",
-        "https://ffmpeg.org/releases/ffmpeg-8.1.2.tar.xz",
-        ("464beb5e7bf0c311e68b45ae2f04e9cc2af88851abb4082231742a74d97b524c",),
-    ),
-    "nv-codec-headers-12.1": Release(
-        "nv-codec-headers",
-        "12.1.14.0",
-        "https://github.com/FFmpeg/nv-codec-headers/releases/download/n12.1.14.0/"
-        "nv-codec-headers-12.1.14.0.tar.gz",
-        (
-            "62b30ab37e4e9be0d0c5b37b8fee4b094e38e570984d56e1135a6b6c2c164c9f",
-            "0ca1a0c85b149646fa6ce4d600584507fdccf5a23d58e668d8701e89cee0c3fb",
-        ),
-    ),
-    "nv-codec-headers-13.0": Release(
-        "nv-codec-headers",
-        "13.0.19.0",
-        "https://github.com/FFmpeg/nv-codec-headers/releases/download/n13.0.19.0/"
-        "nv-codec-headers-13.0.19.0.tar.gz",
-        (
-            "13da39edb3a40ed9713ae390ca89faa2f1202c9dda869ef306a8d4383e242bee",
-            "6f2d8c0700b331bc57565716fed81f4bf232cb50f46d4554d34ef4756aa98225",
-        ),
-        conda_package="ffnvcodec-headers",
-    ),
+    line.split()[0]: pinned(*line.split())
+    for line in PINS.read_text(encoding="utf-8").splitlines()
+    if line.strip() and not line.startswith("#")
 }
 DEBIAN_SUITES = ("forky", "sid")
 
@@ -98,6 +84,23 @@ def from_conda_forge(release: Release, work: Path) -> Path:
     return tarball
 
 
+def debian_version(release: Release, listing: str) -> str:
+    """Debian's name for the pinned version. Its rolling suites drop that when they move on."""
+    if found := re.search(rf"^Version: ((\d+:)?{re.escape(release.version)}-.*)", listing, re.M):
+        return found[1]
+    tarballs = re.findall(r"^ (\w{64}) \d+ \S+_([\d.]+)\.orig\.tar\.\w+$", listing, re.M)
+    offered = {version: digest for digest, version in tarballs}
+    lost = f"the archive no longer has version {release.version}"
+    series = ".".join(release.version.split(".")[:2])
+    for version, digest in offered.items():
+        if f"{version}.".startswith(f"{series}."):
+            raise BuildError(
+                f"{lost}, but {version}. Check that release's signature, and change its line in "
+                f"{PINS} to:\n    {release.package}-{series} {version} {digest}"
+            )
+    raise BuildError(f"{lost}, and none of that series: only {', '.join(offered) or 'others'}")
+
+
 def from_debian(release: Release, work: Path) -> Path:
     """Ask the machine's own Debian mirror, with private lists so that apt's stay untouched."""
     apt = partial(output_of, work)
@@ -118,10 +121,7 @@ def from_debian(release: Release, work: Path) -> Path:
     )
     apt("apt-get", *private, "update")
     listing = apt("apt-cache", *private, "showsrc", release.package)
-    version = re.search(rf"^Version: ((\d+:)?{re.escape(release.version)}-.*)", listing, re.M)
-    if not version:
-        raise BuildError(f"the archive no longer has version {release.version}")
-    wanted = f"{release.package}={version[1]}"
+    wanted = f"{release.package}={debian_version(release, listing)}"
     apt("apt-get", *private, "source", "--download-only", "--tar-only", wanted)
     return next(work.glob("*.orig.tar.?z"))
 

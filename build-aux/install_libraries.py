@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Install FFmpeg's static libraries, headers and pkg-config files. Meson runs this."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Keep a patched copy of FFmpeg's source in step with its origin and with patches/."""
 
 import filecmp
@@ -7,6 +8,8 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+
+from registration import FILTERS, filter_pages, register
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SUPPORTED_SERIES = ("9.0", "8.1")
@@ -89,19 +92,23 @@ def add_to(tree: Path, patches: Path = CHECKOUT / "patches") -> None:
     for name in OUR_FOLDERS:
         shutil.copytree(CHECKOUT / name, tree / OUR_PLACE / name)
     apply_patches(tree, series)
+    register(tree, filter_pages())
 
 
-def fingerprint(source: Path, patches: Path) -> str:
+def fingerprint(source: Path, patches: Path, pages: dict[str, str]) -> str:
     originals = [source / name for name in files_in(source)] if source.is_dir() else [source]
     times = [(str(path), path.stat().st_mtime_ns) for path in sorted(originals)]
     series = [(patch.name, patch.read_bytes()) for patch in sorted(patches.rglob("*.patch"))]
-    return hashlib.sha256(repr((times, series)).encode()).hexdigest()
+    return hashlib.sha256(repr((times, series, pages)).encode()).hexdigest()
 
 
-def update(source: Path, tree: Path, patches: Path = CHECKOUT / "patches") -> None:
+def update(
+    source: Path, tree: Path, patches: Path = CHECKOUT / "patches", filters: Path = FILTERS
+) -> None:
     """Leave in `tree` the patched `source`, with links to our own sources."""
     stamp = tree.with_suffix(".stamp")
-    wanted = fingerprint(source, patches)
+    pages = filter_pages(filters)
+    wanted = fingerprint(source, patches, pages)
     if not (tree.is_dir() and stamp.is_file() and stamp.read_text() == wanted):
         print(f"Patching {source}", flush=True)
         with tempfile.TemporaryDirectory(dir=tree.parent) as work:
@@ -109,6 +116,7 @@ def update(source: Path, tree: Path, patches: Path = CHECKOUT / "patches") -> No
             if (fresh / "config.h").exists():
                 raise BuildError(f"{source} was built in place. Run 'make distclean' there first.")
             apply_patches(fresh, series_for(fresh, patches))
+            register(fresh, pages)
             stamp.unlink(missing_ok=True)
             sync_tree(fresh, tree)
         stamp.write_text(wanted)

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Dehaze raw NV12 frames on the GPU, through libavfilter. See docs/installing.md.
  *
  *   cc dehaze_cuda.c $(pkg-config --cflags --libs libavfilter libavutil) -o dehaze_cuda

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Included by FFmpeg's tests/Makefile. Each NAME.mak in this folder holds a filter family's tests.
 #
 # The filters use float, whose last bit varies with the compiler and the processor. So a reference

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 bilateral_source = testsrc2=s=72x40:r=1:d=1
 
 $(call cf_fate_cuda,bilateral,nv12,sigmaS=3:sigmaR=60:window_size=9,nv12,$(bilateral_source))

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Two frames of fixed noise, the second moved by (-$(1), -1). Noise leaves no near ties, which
 # rounding could break either way.
 blockmatch_scene = testsrc2=s=64x48:r=1:d=2,format=yuv420p,noise=c0s=60:c0f=u,crop=48:32:n*$(1):n:exact=1

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # The test pattern at transmission 1/2, for $(2) frames. The arithmetic is exact.
 dehaze_scene = testsrc2=s=$(1):r=1:d=$(2),format=yuv420p,lutyuv=y=val/2+108:u=val/2+66:v=val/2+63
 

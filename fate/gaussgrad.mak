@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 gaussgrad_scene = testsrc2=s=48x32:r=1:d=$(1)
 
 $(call cf_fate_pair,gaussgrad,magnitude,gain=4,nv12,$(call gaussgrad_scene,1))

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 grayscale_scene = testsrc2=s=48x32:r=1:d=1
 
 $(call cf_fate_pair,grayscale,video,matrix=auto,nv12,$(grayscale_scene))

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 guided_source = testsrc2=s=72x40:r=1:d=1
 
 $(call cf_fate_cuda,guided,nv12,radius=4:planes=7,nv12,$(guided_source))

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Included by FFmpeg's libavfilter/Makefile, with filters/ and cuda/ in libavfilter/clearframe/.
 
 CF_DIR := libavfilter/clearframe

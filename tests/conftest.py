@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Options, markers and fixtures. docs/testing.md describes them."""
 
 import shlex

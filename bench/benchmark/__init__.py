@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the modules in families/ build their rows from."""
 
 from . import npp

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Makes the input, and measures filters with the timer and with ffmpeg."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Filter graphs that load a filter inside ffmpeg, and stamp the time as frames pass."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Time the filters, and print each figure beside its target, its peers and a plain copy.
 
 The exit status is 1 if a row could not be measured. A missed target shows only in the table.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Calls NVIDIA's NPP on CuPy arrays, and times it as the filters are timed."""
 
 import ctypes

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A row of the benchmark, what it finds, and its line of Markdown."""
 
 from collections.abc import Callable

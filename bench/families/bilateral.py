@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """bilateral_cuda, beside FFmpeg's own filter of that name and NPP."""
 
 from ctypes import c_float

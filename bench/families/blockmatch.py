@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """blockmatch and blockmatch_cuda, beside correlation by box sums in CuPy and in OpenCV."""
 
 from collections.abc import Callable

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze and dehaze_cuda, beside the dark channel and guided filter in CuPy and in OpenCV."""
 
 from collections.abc import Callable

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """gaussgrad and gaussgrad_cuda, beside separable filters in NPP and OpenCV."""
 
 from importlib.util import find_spec

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """grayscale and grayscale_cuda, beside NPP and OpenCV."""
 
 from importlib.util import find_spec

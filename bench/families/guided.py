@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """guided_cuda, on luma, beside FFmpeg's guided on the CPU."""
 
 from benchmark import UHD, Bench, Result, Row

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Print the PSNR and SSIM of a folder's hazy pictures: as they are, and after each mode."""
 
 import argparse

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """PSNR and SSIM of 8-bit RGB pictures."""
 
 from typing import Any, TypeAlias

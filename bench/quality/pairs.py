@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Find and read the hazy and clear pictures of a folder."""
 
 import re

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // FFmpeg's public interface, with owning pointers and exceptions.
 #pragma once
 

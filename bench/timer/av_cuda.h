@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // FFmpeg's CUDA device and its frame pools.
 #pragma once
 

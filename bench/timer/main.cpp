@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Times filter graphs. Each line of standard input is a job, with tabs between its fields:
 //
 //   device

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // out(p) = sum w c(q) / sum w over the pixels q of the window that lie in the frame, where
 // w = exp(-|p - q|^2 / (2 sigmaS^2) - |c(p) - c(q)|^2 / (2 sigmaR^2)).
 //

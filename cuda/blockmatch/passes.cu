@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // All of blockmatch but the search: a kernel for each pass, with a thread for each call, and the
 // summed-area tables, T(x, y) = Σ Moments::of(sample(i, j)) over i < x and j < y.
 #include "cuda/common/entry.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A row's scores in shared memory, and the threads that find its peaks there.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The searches of search.h at any depth. More thread blocks on a multiprocessor would hide more
 // waits, but push the sums out of registers.
 #include "cuda/blockmatch/search.h"

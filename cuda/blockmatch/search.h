@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Scores a window of offsets (math/score.h) at each pixel, and keeps the peak.
 //
 // Nearly all blocks are whole, and need only the sum of their products. Those that pass the frame's

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The searches of search.h for 8 bits, where a dot product takes two rows at once.
 #include "cuda/blockmatch/search.h"
 #include "cuda/common/entry.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A block of threads walks down a tile, and each thread takes a few offsets.
 //
 // With S(x, y) the sum over the block at (x, y), a thread holds S(-1, y) and, for each column,

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Brings what a tile's next few steps need of both images into shared memory. Step y is the one
 // that moves the block's middle to row y.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Where blocks pass the frame's edge, every score has moments of its own. For small blocks of
 // bytes, the threads of a row of offsets first take the tables' differences over their shared rows
 // into shared memory, which halves the reads of each score and brings them near.

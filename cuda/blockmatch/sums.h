@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The kinds of running sum that the search kernels are compiled for.
 //
 // A Pair holds two samples of a column: the one that enters the block as it moves down a row, and

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Exact sums over square windows, at a cost that does not grow with the radius.
 //
 // A block takes a strip of columns and walks down a band of rows. Each thread keeps running sums of

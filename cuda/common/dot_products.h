@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Products of bytes and 16-bit halves. They are one instruction from compute capability 6.1 on,
 // which only a file named *_sm61.cu may count on.
 #pragma once

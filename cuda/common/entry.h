@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Defines the kernels that filters/core/kernel.h has declared. Each sees its arguments as `args`.
 // After the name come the most threads of a block, and optionally the least blocks that a
 // multiprocessor must hold.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Writes neighbouring pixels of any format as neutral gray, in wide stores.
 #pragma once
 

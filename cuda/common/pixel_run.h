@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Eight neighbouring pixels of any integer colour format, moved in wide accesses and held as codes.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Reductions over a warp or a block, in a fixed order so that every run gives the same bits.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What only kernels have: barriers, shuffles, atomics and wide accesses. A CF_DEVICE function needs
 // a thread block. The host-run driver of the tests defines its own CF_SHARED and barriers first.
 #pragma once

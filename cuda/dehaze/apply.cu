@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The full-size pass of mode=auto: t = slope luma + offset, with the cells' coefficients
 // interpolated, and J = (I - A) / t + A.
 #include "cuda/common/entry.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The full-size pass of mode=auto for PQ and HLG.
 #include "cuda/common/entry.h"
 #include "cuda/dehaze/warp_coeffs.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The coefficients of the cells under a block of the full-size pass, in shared memory. Making them
 // is the guided filter's last sum, so a block walks down a band of rows that is tall enough to
 // repay it.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // mode=classic: the dark channel, its brightest pixel as the airlight A, the veil under A, the
 // guided filter, and J = (I - A) / t + A, all at full size.
 //

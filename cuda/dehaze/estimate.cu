@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The estimates of mode=auto: the frame is shrunk to a grid of cells, the grid gives the airlight
 // and the haze to remove, and a guided filter turns that into a line in luma for each cell. The
 // grid is so small that a launch costs more than its work, so there are as few as the sums allow.

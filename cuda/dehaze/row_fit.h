@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The guided filter on one row of the grid, up to its last sum, which runs down the columns and is
 // left to the full-size pass. The block works out the removal of every cell that its windows
 // hold: each is then done many times over, which costs less than another launch.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What mode=auto measures on one row of the grid, and the block that looks for a cut. With one
 // block on a multiprocessor, the time is that of the longest thread, so each step is spread over
 // many.

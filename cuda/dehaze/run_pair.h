@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // One thread's share of a full-size pass: two rows of a run, read, solved and written.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The cells' coefficients, interpolated to the pixels of a full-size pass. A warp interpolates down
 // once for each column of cells, so that each pixel only goes across.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From a fragment of gradients to any of the outputs.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A thread's fragment of samples, and the sums of taps along one axis of it.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // gradient = (Dx Sy Sz I, Sx Dy Sz I, Sx Sy Dz I), with S the smoothing and D the derivative.
 //
 // These kernels take one axis each, for a volume's z and wherever tiles do not serve. Each slice's

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The conversions of run.h, for any GPU.
 #include "cuda/common/entry.h"
 #include "cuda/grayscale/run.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The plain conversion again: with dot products, packed RGB takes half the instructions.
 #include "cuda/common/entry.h"
 #include "cuda/grayscale/run.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // gray = black + (luma - in_min) (white - black) / (in_max - in_min)
 //
 // A thread reads a run of pixels in wide loads, and writes it in wide stores with its share of

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The guided filter of guided_fit.h on one component, with windows that repeat the edge.
 //
 // One pass of box sums fits each window's line, and a second takes their mean; a thread has four

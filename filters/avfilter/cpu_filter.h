@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The base of filters that run on the CPU: format lists, output frames and libavfilter's threads.
 #pragma once
 

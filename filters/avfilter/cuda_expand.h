@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Embedded PTX as text. FFmpeg's build compresses it where it can, and its inflater is C only.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 #include "filters/avfilter/cuda_filter.h"
 
 extern "C" {

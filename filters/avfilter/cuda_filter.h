@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The base of filters that run on CUDA frames. Its hooks run with the context current, and see
 // rows that are aligned and padded as gpu_row_pixels promises.
 #pragma once

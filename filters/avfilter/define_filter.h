@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Turns a Filter class into the FFFilter that libavfilter registers.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From FFmpeg's formats, tags and frames to the plain descriptions of core/.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // FFmpeg's C headers, and what it takes to use them from C++.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The life of a filter, written once: pads, configuration, frame flow, timeline and commands.
 // A filter derives from CpuFilter or CudaFilter, overrides the hooks that it needs, and is
 // registered by define_filter.

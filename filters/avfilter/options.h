@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // An algorithm's options as AVOptions, and the way from their values back to its Params.
 #pragma once
 

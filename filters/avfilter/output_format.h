@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Outputs that are not in the input's format: what they negotiate, and how their frames are tagged.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The algorithms take straight alpha. This brackets one where a frame's is premultiplied.
 #pragma once
 

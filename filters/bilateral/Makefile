@@ -1,1 +1,2 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 $(eval $(call cf_family,bilateral,BILATERAL))

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Smooths a picture but keeps its edges: each pixel becomes the mean of its window, weighted by
 // distance and by difference in colour. It runs on a GPU only.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The reach of the window, and the launch.
 #include <cmath>
 #include <numbers>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Measures how far each point has moved between two images, by normalised cross-correlation.
 // A Matcher fills in a Field, and Results turn that into what the caller wants.
 #pragma once

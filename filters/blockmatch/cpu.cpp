@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A thread walks down a tile, with a running sum of each column for each offset of a window. A
 // second running sum along the row gives the blocks, and the row's scores give its peaks.
 #include "filters/blockmatch/cpu.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The search on the CPU. Its memory depends on the block alone, not on the image.
 #pragma once
 

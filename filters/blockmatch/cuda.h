@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The search on a GPU. The calls are those of CpuSearch.
 #pragma once
 

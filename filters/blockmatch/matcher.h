@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The order of the passes and searches, and their memory, for the CPU and a GPU alike.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 #include "filters/avfilter/define_filter.h"
 #include "filters/blockmatch/vf_side_data.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Splits a search into block sizes, and its area into windows of offsets whose scores fit in fast
 // memory.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From premultiplied alpha to straight, and back. Valid colours survive the round trip exactly.
 #pragma once
 

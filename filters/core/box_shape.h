@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // How box sums are split among thread blocks, for the host and for box.h.
 #pragma once
 

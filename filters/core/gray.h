@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Neutral gray in any format. A stored sample is a code with its shift, or the bits of a float.
 #pragma once
 

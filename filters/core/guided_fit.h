@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The arithmetic of the guided filter (He, Sun and Tang, 2010). In each window the input p is
 // fitted by a line in the guide I: a = cov(I, p) / (var(I) + eps), b = mean(p) - a mean(I). The
 // output is mean(a) I + mean(b).

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A frame as plain planes, for kernels and CPU loops alike.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The few primitives that shared arithmetic is written in: for nvcc, for clang without a CUDA
 // toolkit, and for the host. A CF_INLINE function serves kernels and CPU loops alike.
 #pragma once

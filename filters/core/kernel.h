@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Typed handles of kernels. A family declares each once, and both the launch and the definition
 // (cuda/common/entry.h) take their argument's type from there.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The parts of a format that inner loops are compiled for.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The luma of any format, in the format's own codes, for kernels and CPU loops alike. It is the
 // first component of gray and YUV. Of RGB it is the weighted sum, which for integer samples is
 // exact and rounded to nearest, ties up.

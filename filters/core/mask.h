@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // An input of any format that chooses which pixels are worked on.
 #pragma once
 

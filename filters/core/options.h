@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The members of an algorithm's Params under the names that users know. Every front end builds its
 // options from these rows, and each default is read from the Params themselves.
 #pragma once

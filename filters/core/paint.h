@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Pictures of vector fields, painted into any colour format, for kernels and CPU loops alike.
 #pragma once
 

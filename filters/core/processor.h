@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What the CPU and a GPU have in common, as places where an algorithm runs: memory and a log.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Single samples of any format, for kernels whose time goes elsewhere.
 #pragma once
 

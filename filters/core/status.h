@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // How host code fails: it says why in a Log, and returns a negative status.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A few numbers that are added and subtracted together.
 #pragma once
 

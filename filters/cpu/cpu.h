@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The CPU as a place where algorithms run. Its owner supplies the threads and the memory.
 #pragma once
 

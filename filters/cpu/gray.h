@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Writes rows of any format as neutral gray. Call these inside Cpu::parallel.
 #pragma once
 

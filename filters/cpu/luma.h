@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Rows of luma on the CPU. Call these inside Cpu::parallel, which vectorises them.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Rows of an integer colour image, in a form that the compiler can vectorise.
 #pragma once
 

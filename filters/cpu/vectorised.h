@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Loops for the CPU's widest vectors, chosen at run time.
 #pragma once
 

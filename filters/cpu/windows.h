@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Sums and minima over square windows on the CPU. Windows are clipped at the border.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The second full-size pass of mode=auto on the CPU: from the cells' coefficients to each pixel's
 // change.
 #include "filters/cpu/rows.h"

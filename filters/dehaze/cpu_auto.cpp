@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The estimates of mode=auto on the CPU.
 #include <numeric>
 

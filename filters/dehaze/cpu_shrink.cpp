@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
 

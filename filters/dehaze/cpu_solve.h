@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Writes the output on the CPU, from a value for each pixel.
 #pragma once
 

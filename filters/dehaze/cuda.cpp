@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The memory and the launches of each mode.
 #include "filters/dehaze/cuda.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Removes haze and fog. docs/dehaze-method.md has the method.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The memory that mode=auto keeps for its grid, on the CPU or on a GPU.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From Params to a Plan.
 #include <cmath>
 #include <cstdlib>

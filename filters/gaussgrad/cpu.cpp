@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Luma is kept as floats and filtered along z; then each row along y and along x.
 #include <utility>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Sums of taps along any axis, a row at a time. row_at(k) gives the samples at the distance k.
 // Those rows are padded to plane_alignment, so that a run of sums stays in registers.
 #pragma once

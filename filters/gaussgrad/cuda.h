@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The sums of taps on a GPU. The calls are those of CpuPasses, and one that needs no volume.
 #pragma once
 

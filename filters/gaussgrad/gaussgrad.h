@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The gradient of an image, or of a volume that comes slice by slice, under a Gaussian.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From Params to taps, and to the way from gradients to the output.
 #include <cmath>
 #include <cstdlib>

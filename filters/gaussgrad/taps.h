@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The taps of the discrete Gaussian, g[k] = exp(-t) I_k(t), and of its derivative.
 #pragma once
 

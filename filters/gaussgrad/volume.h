@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The slices that a gradient still needs. Their luma lies in a ring of float planes.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // A GPU as a place where algorithms run: one context, one stream, and the kernels loaded so far.
 // Its owner supplies the driver's functions. A call that fails logs the driver's reason.
 #pragma once

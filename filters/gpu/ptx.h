@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Makes a module of one kernel. The driver compiles all of a module at its first load, and a file
 // of kernels holds dozens of variants, of which a stream launches one.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // grayscale: each row goes to the output's sample values, and from those to its layout.
 #include "filters/cpu/cpu.h"
 #include "filters/cpu/gray.h"

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // One launch a frame.
 #include "filters/grayscale/grayscale.h"
 #include "filters/grayscale/math/kernels.h"

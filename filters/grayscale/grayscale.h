@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Converts between colour and gray, at any depth and over any range.
 #pragma once
 

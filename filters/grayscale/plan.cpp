@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From Params and a pair of images to the arithmetic of one conversion.
 #include <cmath>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The memory, and the launches for each component.
 #include "filters/guided/guided.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Smooths a picture but keeps the edges of a guide, which may be the picture itself. The options
 // are those of FFmpeg's guided. It runs on a GPU only.
 #pragma once

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The bilateral filter, as docs/bilateral.md defines it."""
 
 import numpy as np

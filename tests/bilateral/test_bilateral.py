@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """bilateral_cuda against its float64 definition."""
 
 from dataclasses import replace

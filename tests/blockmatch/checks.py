@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Pairs of images for blockmatch, and the comparison of its field with the reference."""
 
 import cv2

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Block matching by its definition: every block, at every offset, correlated in float64.
 
 An image is an array of height by width, with NaN where it has no data.

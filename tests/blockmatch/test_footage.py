@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """blockmatch on real images: ground truth, the prior art's results, and the manual's recipes."""
 
 import cv2

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """blockmatch's vectors and scores against the brute-force reference."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What `meson install` gives. With --slow-builds, also from a release tarball and from a clone."""
 
 import os

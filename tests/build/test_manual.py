@@ -1,46 +1,17 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The options that `ffmpeg -h filter=` prints, against FFmpeg's filters.texi and docs/."""
 
 import re
 import subprocess
-from dataclasses import dataclass, field
 
 import pytest
 from harness import CHECKOUT
+from option_docs import read_options, updated_pages, with_defaults_in_table, with_defaults_in_texi
+from registration import filter_pages
 
 FILTERS = [
-    pytest.param(folder.name + suffix, marks=[pytest.mark.cuda] if suffix else [])
-    for folder in sorted((CHECKOUT / "filters").iterdir())
-    for suffix, sources in (("", "cpu*.cpp"), ("_cuda", "cuda*.cpp"))
-    if (folder / "math").is_dir() and any(folder.glob(sources))
+    pytest.param(name, marks=[pytest.mark.cuda] * name.endswith("_cuda")) for name in filter_pages()
 ]
-
-
-@dataclass
-class Option:
-    kind: str
-    is_command: bool
-    help: str
-    default: str
-    limits: tuple[str, str] | None
-    values: list[str] = field(default_factory=list)
-
-
-def read_options(ffmpeg, name):
-    listing = ffmpeg.run("-h", f"filter={name}").stdout.decode()
-    own = listing.split(f"{name} AVOptions:\n")[1].split("\n\n")[0]
-    options = {}
-    for line in own.splitlines():
-        if found := re.fullmatch(r'   (\w+) +<(\w+)> +(\S+) (.*) \(default "?(.*?)"?\)', line):
-            limits = re.search(r" ?\(from (\S+) to (\S+)\)$", found[4])
-            help = found[4].removesuffix(limits[0] if limits else "")
-            option = Option(found[2], "T" in found[3], help, found[5], limits and limits.groups())
-            options[found[1]] = option
-        else:
-            value = re.fullmatch(r"     (\w+) +\S* +[.A-Z]{11} \S.*", line)
-            assert value, f"no help in: {line}"
-            option.values.append(value[1])
-    assert options
-    return options
 
 
 def section(manual, name):
@@ -61,11 +32,9 @@ def disagreements(options, text):
     for name, option in options.items():
         entry = " ".join(entries[name].split())
         default = re.search(r"Default is @code\{(.*?)\}", entry)[1]
-        # ffmpeg prints the number that stands for a named default of a float.
-        named = option.kind == "double" and option.values and option.default == option.limits[0]
-        if default != (option.values[0] if named else option.default):
-            yield f"the default of {name}"
-        if (re.findall(r"@item (\w+)", entry) or [default] * bool(option.values)) != option.values:
+        if (re.findall(r"@item (\w+)", entry) or [default] * bool(option.values)) != list(
+            option.values
+        ):
             yield f"the values of {name}"
         if option.limits and not option.values:
             stated = re.search(r"Range is (\S+) to (\S+)\.( |$)", entry)
@@ -87,29 +56,47 @@ def texi(build_dir):
 
 
 @pytest.mark.parametrize("name", FILTERS)
-def test_the_manuals_agree_with_the_options(ffmpeg, texi, name):
-    options = read_options(ffmpeg, name)
+def test_the_manuals_agree_with_the_options(build_dir, texi, name):
+    options = read_options(build_dir / "ffmpeg", name)
     assert all(option.help for option in options.values())
     wrong = list(disagreements(options, section(texi.read_text(), name)))
-    assert not wrong, "correct patches/0007-filters-texi.patch"
+    assert not wrong, "correct the filter's .texi file"
     page = (CHECKOUT / f"docs/{name.removesuffix('_cuda')}.md").read_text()
     table = re.search(r"^\| Option .*?\n\n", page, re.M | re.S)[0]
     assert set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", table, re.M)))) == {*options}
+
+
+def test_the_pages_have_the_filters_defaults(build_dir):
+    pages = updated_pages(build_dir / "ffmpeg")
+    assert len(pages) > 6
+    stale = [path.name for path, text in pages.items() if path.read_text() != text]
+    assert not stale, "run tools/update-docs"
+
+
+def test_a_changed_default_reaches_both_pages(build_dir):
+    options = read_options(build_dir / "ffmpeg", "dehaze")
+    options["strength"].default = "0.5"
+    options["temporal"].values["auto"] = "7; 0 in classic mode"
+    table = with_defaults_in_table((CHECKOUT / "docs/dehaze.md").read_text(), options)
+    assert re.search(r"`strength` \|[^|]*\| `0.5` \|", table)
+    assert "| `auto`: 7; 0 in classic mode |" in table
+    texi = with_defaults_in_texi((CHECKOUT / "filters/dehaze/dehaze.texi").read_text(), options)
+    assert "Range is -1 to 2. Default is @code{0.5}." in texi
+    assert "Default is @code{auto}: 7; 0 in classic mode." in texi
 
 
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
         ("@item step", "@item stride", "the options are"),
-        ("@code{15}", "@code{13}", "the default of block"),
         ("1 to 128", "1 to 64", "the range of radius"),
         ("@item gaussian", "@item cubic", "the values of subpixel"),
         (", @option{clean}", "", "the commands"),
     ],
 )
-def test_a_wrong_manual_is_noticed(ffmpeg, texi, old, new, complaint):
+def test_a_wrong_manual_is_noticed(build_dir, texi, old, new, complaint):
     text = section(texi.read_text(), "blockmatch").replace(old, new)
-    (found,) = disagreements(read_options(ffmpeg, "blockmatch"), text)
+    (found,) = disagreements(read_options(build_dir / "ffmpeg", "blockmatch"), text)
     assert found.startswith(complaint)
 
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """tools/add-to-ffmpeg on the real releases. With --slow-builds, their configure and make too."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What patches/ changes in FFmpeg's CUDA frames and transfers."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The scripts that fetch, patch and publish FFmpeg, and what the build leaves."""
 
 import hashlib
@@ -8,6 +9,7 @@ from pathlib import Path
 import build_ffmpeg
 import fetch_source
 import pytest
+import registration
 import source_tree
 from harness import CHECKOUT
 from source_tree import BuildError
@@ -31,17 +33,17 @@ def source(tmp_path):
 def test_a_changed_series_touches_only_the_files_that_change(source, tmp_path):
     patches, tree = tmp_path / "patches", tmp_path / "tree"
     write_patch(patches / "1.patch", "one.c", "one", "ONE")
-    source_tree.update(source, tree, patches)
+    source_tree.update(source, tree, patches, tmp_path / "no filters")
     before = {name: (tree / name).stat().st_mtime_ns for name in ("one.c", "two.c")}
 
     write_patch(patches / "2.patch", "two.c", "two", "TWO")
-    source_tree.update(source, tree, patches)
+    source_tree.update(source, tree, patches, tmp_path / "no filters")
     assert (tree / "two.c").read_text() == "TWO\n"
     assert (tree / "two.c").stat().st_mtime_ns > before["two.c"]
     assert (tree / "one.c").stat().st_mtime_ns == before["one.c"]
 
     (patches / "1.patch").unlink()
-    source_tree.update(source, tree, patches)
+    source_tree.update(source, tree, patches, tmp_path / "no filters")
     assert (tree / "one.c").read_text() == "one\n"
     assert (source / "two.c").read_text() == "two\n"
     assert (tree / "libavfilter/clearframe/filters/Makefile").samefile(
@@ -55,7 +57,9 @@ def test_a_release_gets_only_its_own_extra_patches(source, tmp_path, release, ex
     (tmp_path / "patches").mkdir()
     write_patch(tmp_path / "patches/8.1/1.patch", "one.c", "one", "old")
     tarball = shutil.make_archive(tmp_path / "ffmpeg", "xztar", tmp_path, source.name)
-    source_tree.update(Path(tarball), tmp_path / "tree", tmp_path / "patches")
+    source_tree.update(
+        Path(tarball), tmp_path / "tree", tmp_path / "patches", tmp_path / "no filters"
+    )
     assert (tmp_path / "tree/one.c").read_text() == expected
 
 
@@ -74,8 +78,61 @@ def test_an_unfit_source_is_refused_before_anything_is_written(
     write_patch(tmp_path / "patches/1.patch", "one.c", "one", "ONE")
     (source / name).write_text(text)
     with pytest.raises(BuildError, match=message):
-        source_tree.update(source, tmp_path / "tree", tmp_path / "patches")
+        source_tree.update(source, tmp_path / "tree", tmp_path / "patches", tmp_path / "no filters")
     assert not (tmp_path / "tree").exists()
+
+
+def test_a_new_family_is_registered_from_its_folder(tmp_path):
+    lists = {
+        "libavfilter/allfilters.c": "extern const FFFilter ff_vf_{};\n",
+        "configure": '{0}_filter_deps="ffnvcodec"\n{0}_filter_deps_any="cuda_nvcc cuda_llvm"\n',
+        "doc/filters.texi": "@section {0}\nOf {0}.\n\n",
+    }
+
+    def contents(path, plain, cuda):
+        cpu, gpu = ("".join(map(lists[path].format, names.split())) for names in (plain, cuda))
+        if path.endswith(".texi"):
+            chapters = {"Video Filters": cpu, "CUDA Video Filters": gpu}.items()
+            return "".join(f"@chapter {title}\n{text}@c man end\n" for title, text in chapters)
+        if path == "configure":
+            return gpu
+        return "".join(sorted((cpu + gpu).splitlines(keepends=True)))
+
+    for path in lists:
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(contents(path, "a z", "a_cuda z_cuda"))
+    family = tmp_path / "filters/new"
+    family.mkdir(parents=True)
+    (family / "vf_new.cpp").write_text(
+        "CF_DEFINE_FILTER(new, …);\nCF_DEFINE_FILTER(\n  new_cuda, …"
+    )
+    for name in ("new", "new_cuda"):
+        (family / f"{name}.texi").write_text(f"@section {name}\nOf {name}.\n")
+
+    registration.register(tmp_path, registration.filter_pages(family.parent))
+    for path in lists:
+        assert (tmp_path / path).read_text() == contents(path, "a new z", "a_cuda new_cuda z_cuda")
+
+
+DEBIAN_LISTING = """Package: ffmpeg
+Version: 7:{0}-1
+Checksums-Sha256:
+ {1} 5000 ffmpeg_{0}-1.dsc
+ {2} 11000000 ffmpeg_{0}.orig.tar.xz
+ {1} 520 ffmpeg_{0}.orig.tar.xz.asc
+
+"""
+
+
+def test_when_debian_moves_on_the_message_gives_the_new_pin():
+    release = fetch_source.RELEASES["ffmpeg-9.0"]
+    listing = "".join(DEBIAN_LISTING.format(v, "0" * 64, "a" * 64) for v in ("9.1", "9.0.99"))
+    with pytest.raises(BuildError, match=f"pins.txt.*\n +ffmpeg-9.0 9.0.99 {'a' * 64}$"):
+        fetch_source.debian_version(release, listing)
+    with pytest.raises(BuildError, match="no longer has version 9.0.* only 9.1$"):
+        fetch_source.debian_version(release, DEBIAN_LISTING.format("9.1", "0" * 64, "a" * 64))
+    pinned = DEBIAN_LISTING.format(release.version, "0" * 64, "a" * 64)
+    assert fetch_source.debian_version(release, listing + pinned) == f"7:{release.version}-1"
 
 
 def test_only_a_download_with_the_pinned_hash_is_kept(tmp_path):

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the set-up chooses. With no CUDA compiler it gives the CPU filters, and says why."""
 
 import re

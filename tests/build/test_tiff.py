@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Our ffmpeg refuses the TIFFs that it would read wrongly."""
 
 import cv2

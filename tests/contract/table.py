@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The filters, in the set-ups that take different paths. The shared tests run every row."""
 
 from importlib import import_module

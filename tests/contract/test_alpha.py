@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Premultiplied alpha gives what straight alpha gives, premultiplied."""
 
 from dataclasses import replace

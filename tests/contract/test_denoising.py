@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The manual's settings for denoising gain what its table says."""
 
 from dataclasses import replace

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A driver that fails, is too old or is missing, for every row of the table."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """docs/errors.md quotes real messages, and all those of the shared layer."""
 
 import re

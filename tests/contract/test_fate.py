@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The rules in fate/, run by FFmpeg's own make."""
 
 import fcntl

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The limits of size in docs/errors.md, and how cost grows with size."""
 
 import pytest

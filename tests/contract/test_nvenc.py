@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What reaches NVENC from NVDEC through our ffmpeg, as the stand-ins record it."""
 
 import numpy as np

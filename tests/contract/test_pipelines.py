@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What goes wrong in real pipelines, for every row of the table."""
 
 import re

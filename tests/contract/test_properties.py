@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Every family against its reference: at random, and at the ends of each option's range."""
 
 import math

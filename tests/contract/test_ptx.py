@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """NVIDIA's assembler takes every kernel. The host-run driver never reads the instructions."""
 
 import os
@@ -21,6 +22,10 @@ def ptxas():
     return path
 
 
+def name_of(source):
+    return f"{source.parent.name}/{source.name}"
+
+
 def oldest_target(ptxas, ptx):
     """The oldest GPU that both the file and this ptxas support."""
     least = int(re.search(r"^\.target sm_(\d+)", ptx.read_text(), re.M)[1])
@@ -32,10 +37,8 @@ def ptx_of(ffmpeg, source):
     objects = ffmpeg.build_dir / "ffmpeg-build"
     if ffmpeg.on_gpu and not objects.exists():
         pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
-    ptx = (
-        objects
-        / f"libavfilter/clearframe/cuda/{source.parent.name}/cf_{source.parent.name}_{source.stem}.ptx"
-    )
+    family = source.parent.name
+    ptx = objects / f"libavfilter/clearframe/cuda/{family}/cf_{family}_{source.stem}.ptx"
     assert ".entry" in ptx.read_text()
     return ptx
 
@@ -55,14 +58,22 @@ def test_the_miscompiled_pattern_is_recognised(negation):
     assert not drops_a_negation(f"{negation} max.s32 %m, %a, %c; max.s32 %r, %n, %m;")
 
 
-@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
+@pytest.mark.parametrize("source", SOURCES, ids=name_of)
 def test_no_kernel_has_the_pattern_that_nvidia_miscompiles(ffmpeg, source):
     kernels = ptx_of(ffmpeg, source).read_text().split(".entry ")[1:]
     assert [kernel.split("(")[0] for kernel in kernels if drops_a_negation(kernel)] == []
 
 
+@pytest.mark.parametrize("source", SOURCES, ids=name_of)
+def test_only_a_file_for_sm_61_has_dot_products(ffmpeg, source):
+    """An assembler from CUDA 13 no longer knows sm_60, and would not tell."""
+    ptx = ptx_of(ffmpeg, source).read_text()
+    assert not (".target sm_60" in ptx and re.search(r"\bdp[24]a\b", ptx))
+    assert "dp2a" in ptx or not source.stem.endswith("_sm61")
+
+
 @pytest.mark.parametrize("target", ["oldest", "sm_90"])
-@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
+@pytest.mark.parametrize("source", SOURCES, ids=name_of)
 def test_ptx_assembles_without_a_warning(ffmpeg, ptxas, source, target):
     ptx = ptx_of(ffmpeg, source)
     target = oldest_target(ptxas, ptx) if target == "oldest" else target

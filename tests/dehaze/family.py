@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 from harness.family import Family, Row, given, log_uniform
 
 from .checks import assert_agrees

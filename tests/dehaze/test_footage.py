@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze at the sizes of real footage, and straight from NVDEC. Too slow without a GPU."""
 
 import cv2

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze inside a graph: threads, the timeline, and neighbours that do not fit."""
 
 import pytest

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze on PQ and HLG, against its reference and against the same scene in SDR."""
 
 import numpy as np

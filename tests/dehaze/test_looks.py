@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What must not sway dehaze's auto mode, and what it must leave alone."""
 
 import cv2

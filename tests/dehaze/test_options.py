@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Each option of dehaze: given at the start, sent as a command, and given wrongly."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze against its reference, over formats, colour tags, sizes and contents."""
 
 import platform

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze with no options, on real pictures and clips, against its quality targets."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The references themselves, against loops over windows and against published values."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """dehaze over time: the window that steadies it, cuts, flashes and commands."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The part of the CUDA driver's binary interface that the host-run driver implements.
 // FFmpeg's own CUDA headers lack the error codes, and the toolkit's may not be installed.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The entry points that do something, under the names that the real driver exports.
 #pragma once
 

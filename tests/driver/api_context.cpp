@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: contexts. Destroying one frees nothing in it, so that leaks show.
 #include "api.h"
 #include "driver.h"

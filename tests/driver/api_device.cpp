@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: the driver and its devices.
 #include <cstdio>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: the names and texts of errors, as the real driver words them.
 #include <algorithm>
 #include <array>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: modules and launches. A PTX entry is run by the host kernel of the same name.
 #include <array>
 #include <cstring>
@@ -81,6 +82,7 @@ Status cuModuleLoadData(Module** module, const void* image) {
         if (ptx.target > driver.settings.compute_capability) {
             throw Refusal{Status::invalid_ptx, "the PTX is for a newer GPU"};
         }
+        driver.note_load(ptx.entries.size(), std::strlen(static_cast<const char*>(image)));
         *module = driver.modules.add({&context, std::move(ptx)});
     });
 }

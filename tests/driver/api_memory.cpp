@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: device memory and copies.
 #include <algorithm>
 #include <cstring>

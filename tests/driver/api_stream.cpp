@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points: streams and events. All work is done by the time that its call returns.
 #include "api.h"
 #include "driver.h"

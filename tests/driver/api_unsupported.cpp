@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Entry points that FFmpeg's loader insists on, and that none of our filters calls.
 #include "driver.h"
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 #include "driver.h"
 
 #include <cstdio>
@@ -105,6 +106,11 @@ void Driver::note_launch(uint64_t kernel_threads) {
     threads_with_queued_work_.insert(std::this_thread::get_id());
 }
 
+void Driver::note_load(size_t kernels, size_t ptx_bytes) {
+    loaded_kernels_ += kernels;
+    loaded_bytes_ += ptx_bytes;
+}
+
 void Driver::note_wait() {
     ++syncs_;
     threads_with_queued_work_.erase(std::this_thread::get_id());
@@ -149,6 +155,7 @@ void Driver::write_report(size_t leaks) {
            << calls_by_function_["cuMemAlloc_v2"] + calls_by_function_["cuMemAllocPitch_v2"]
            << "\nlaunches " << calls_by_function_["cuLaunchKernel"] << "\nkernel_threads "
            << kernel_threads_ << "\nlast_work_call " << last_work_call_ << "\nsyncs " << syncs_
+           << "\nloaded_kernels " << loaded_kernels_ << "\nloaded_bytes " << loaded_bytes_
            << "\nearly_releases " << early_releases_ << "\ndefault_stream_calls "
            << default_stream_calls_ << "\npeak_bytes " << peak_bytes << "\nleaks " << leaks
            << "\nfaults " << faults_ << "\nfailed_on_request " << (failed_function_.empty() ? 0 : 1)

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The driver's state, and the frame that every entry point runs in.
 #pragma once
 
@@ -105,6 +106,7 @@ public:
 
     // Work here is done at once. On a GPU it stays queued until the thread waits for it.
     void note_launch(uint64_t kernel_threads);
+    void note_load(size_t kernels, size_t ptx_bytes);
     void note_wait();
     void note_release();
 
@@ -134,6 +136,8 @@ private:
     uint64_t calls_ = 0;
     uint64_t kernel_threads_ = 0;
     uint64_t last_work_call_ = 0;
+    uint64_t loaded_kernels_ = 0;
+    uint64_t loaded_bytes_ = 0;
     uint64_t syncs_ = 0;
     uint64_t early_releases_ = 0;
     uint64_t default_stream_calls_ = 0;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What a kernel sees of the GPU when it is compiled for the host-run driver.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // How a driver call fails. Each entry point turns these into its return value.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 #include "fibre.h"
 
 #include <sanitizer/common_interface_defs.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Runs a launch block by block, and a block warp by warp.
 //
 // One fibre runs thread after thread until one of them has to wait. Only then does the next thread

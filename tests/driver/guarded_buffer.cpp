@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 #include "guarded_buffer.h"
 
 #include <sanitizer/asan_interface.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Static, so that the programs also run on a GPU machine that has no Boost.
 driver_deps = [dependency('boost', modules: ['context'], static: true), dependency('threads')]
 driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
@@ -14,10 +15,9 @@ driver_core = static_library('driver_core',
   pic: true,
 )
 
-# Naming filters/Makefile makes Meson list the kernels again when a family is added to it.
 kernel_names = run_command(python, '-c',
   'import sys, pathlib; print(*sorted(p.parent.name + "/" + p.stem for p in pathlib.Path(sys.argv[1]).glob("*/*.cu")))',
-  meson.project_source_root() / 'cuda', files('../../filters/Makefile'),
+  meson.project_source_root() / 'cuda',
   check: true,
 ).stdout().split()
 host_kernels = []

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Runs one named scenario on the driver, sound or with a planted fault, and prints what it saw.
 // test_driver.py holds what each must lead to.
 #include <array>

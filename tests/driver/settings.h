@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What the driver pretends to be, from the environment. docs/testing.md explains each variable.
 #pragma once
 

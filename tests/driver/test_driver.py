@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The host-run driver computes what a GPU would, and each of its checks fires."""
 
 import subprocess

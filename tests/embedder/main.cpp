@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // An application that embeds libavfilter, for what the ffmpeg program cannot do: frames in its own
 // surfaces, a stream of its own, and many graphs on several threads. harness/embedder.py runs it.
 //

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The memory that this process has allocated and not freed.
 #pragma once
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 import numpy as np
 from grayscale.reference import luma
 from harness.family import Family, Row, given, log_uniform

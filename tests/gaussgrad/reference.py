@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The definition of gaussgrad, in float64. A volume is slices by rows by columns."""
 
 import colorsys

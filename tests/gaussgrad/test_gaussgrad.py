@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """gaussgrad and gaussgrad_cuda against their definition, ITK's taps and known slopes."""
 
 import gzip

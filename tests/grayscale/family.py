@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 import numpy as np
 from harness import FORMATS
 from harness.family import Family, Row, given

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The definition of grayscale: exact for integer samples, and in float64 otherwise."""
 
 from fractions import Fraction

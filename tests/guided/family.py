@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 from harness.family import Family, Row, log_uniform, without
 from harness.smoothing import assert_close
 

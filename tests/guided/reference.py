@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The guided filter, as docs/guided.md defines it."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """guided_cuda against its float64 definition, and against FFmpeg's guided."""
 
 from dataclasses import replace

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the built ffmpeg on NumPy pictures. docs/testing.md shows how to write a test with it."""
 
 from .embedder import Embedder, Surface

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Between a frame's codes and RGB from 0 to 1. Untagged YUV is limited-range BT.601."""
 
 from dataclasses import dataclass

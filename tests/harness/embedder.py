@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs tests/embedder: frames in the surfaces of an application that embeds libavfilter."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the contract's tests know of a family. Each has a family.py, with a subclass and ROWS."""
 
 from .formats import FORMATS

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the built programs, on the host-run driver or on a GPU."""
 
 import os

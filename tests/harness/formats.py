@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """How each pixel format lays out its samples, written apart from FFmpeg's own descriptors."""
 
 from collections.abc import Iterator

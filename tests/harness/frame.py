@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A frame as one array a component, and its form as rawvideo."""
 
 from dataclasses import dataclass, field

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Turns frames and a filter string into an ffmpeg command, and its output back into frames."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Reads the code and the tables of the pages in docs/, and runs the code as a reader would."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Test pictures. An RGB picture is a float64 array of height by width by 3, from 0 to 1."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Pictures and comparisons that the tests of bilateral_cuda and guided_cuda share."""
 
 from dataclasses import replace

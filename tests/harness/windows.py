@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Operations on square windows and blocks, all clipped at the border."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """An RTSP server on a loopback port, which plays an H.264 clip over TCP (RFC 2326 and 6184)."""
 
 import re

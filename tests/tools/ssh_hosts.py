@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """ssh servers on loopback ports, with keys, settings and home folders of their own."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Every row of the benchmark runs, and its arithmetic is right. No speed is asserted."""
 
 import subprocess

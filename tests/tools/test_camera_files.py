@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Video as cameras and programs write it. The data's ordinary/README.md has what is right."""
 
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """tools/dehaze, run as a user runs it: on the CPU, and on the GPU or the host-run driver."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """tools/dehaze-fleet must give what one run of tools/dehaze gives."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which videos of a folder dehaze-fleet finds, and which it counts as done."""
 
 import os

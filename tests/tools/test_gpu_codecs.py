@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the tools hand NVDEC and NVENC, as the stand-ins of tests/driver record it."""
 
 import numpy as np

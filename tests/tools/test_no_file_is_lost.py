@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Neither tool replaces a file unasked, or passes a fragment off as the whole."""
 
 import os

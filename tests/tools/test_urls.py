@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Cameras and web servers, each started here on a loopback port."""
 
 import functools

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Put a run's ffmpeg command together, by trying each choice on the first frames."""
 
 import tempfile

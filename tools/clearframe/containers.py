@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What each type of file can hold, by its ending."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Tell from ffmpeg's log, and from the headers, whether the input was read whole."""
 
 import re

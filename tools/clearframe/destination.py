@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Where results go. They are written beside OUTPUT and renamed, so no failure costs a file."""
 
 import fcntl

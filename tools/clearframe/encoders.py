@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The encoders that suit a video and a type of file, best first."""
 
 from collections.abc import Iterator

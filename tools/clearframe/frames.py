@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a frame is like at some point of a graph, found by running ffmpeg on the first one."""
 
 import re

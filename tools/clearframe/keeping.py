@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Carry the input's other streams and its metadata into the output."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the output turned out not to hold, found by reading it back."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What an input holds, as far as the choice of a command depends on it."""
 
 import re

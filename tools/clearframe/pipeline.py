@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Choose where a track is decoded and filtered, by trying the fastest way on one frame first."""
 
 import re

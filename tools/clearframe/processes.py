@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Signals and child processes: however a tool ends, it cleans up and leaves no child."""
 
 import ctypes

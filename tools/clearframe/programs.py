@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Find and run our ffmpeg and ffprobe."""
 
 import json

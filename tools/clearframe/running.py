@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Run ffmpeg to the end, and watch its log for damage and for video that changes shape."""
 
 import re

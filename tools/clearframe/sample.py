@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A hazy picture made from nothing: rows of houses that fade with distance."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the user asks of a run, and what their own ffmpeg options take over from the tool."""
 
 import argparse

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The kernels of cuda/bilateral/, and what the host tells them.
 #pragma once
 

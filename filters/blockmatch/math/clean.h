@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The passes of clean=1: a forward-backward check, a fill from the nearest vector that passed, and
 // a median that is weighted by likeness in the first image, so that it keeps to an object's edge.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From a pixel's scores over a window of offsets to its entry in the field.
 #pragma once
 

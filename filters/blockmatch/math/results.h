@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The passes that turn a searched field into what comes out.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The Pearson correlation of two blocks of n pixels, from sums that are exact:
 //
 //   score = (n Σpq - Σp Σq) / sqrt((n Σpp - Σp Σp) (n Σqq - Σq Σq))

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What a search is asked, and the field in which it keeps the best match of each pixel.
 #pragma once
 

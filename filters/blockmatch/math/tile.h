@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The shape of the search kernels' work and of their shared memory, which the host works out.
 #pragma once
 

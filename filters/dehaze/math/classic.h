@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The arithmetic of mode=classic (He, Sun and Tang, 2009), pixel by pixel, for the CPU and the GPU.
 #pragma once
 

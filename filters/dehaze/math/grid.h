@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The small copy of a frame, on which mode=auto makes every estimate.
 #pragma once
 

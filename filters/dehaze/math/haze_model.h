@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What both modes share, on the CPU and the GPU: their plan, and the haze model
 // I = J t + A (1 - t) solved for the scene J.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // PQ and HLG as the SDR signal of the same scene: light to the power 1/2.4, with the reference
 // white of BT.2408 (203 cd/m²) at 1 and highlights above it.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Steadiness in time: each frame's measures are averaged with those of the earlier frames of its
 // scene. A record holds only what its own frame and the two before it gave, so the window is
 // finite.

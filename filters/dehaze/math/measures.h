@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What mode=auto measures of a whole frame. None of it depends on the airlight, so one pass over
 // the grid takes it all, and frames can be averaged.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // From a frame's measures to the transmission of mode=auto. docs/dehaze-method.md has the steps.
 #pragma once
 

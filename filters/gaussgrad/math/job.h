@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // One slice's gradient, and the arithmetic of its outputs, for gaussgrad and gaussgrad_cuda.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The kernels of cuda/gaussgrad/, with their arguments and the shapes of their thread blocks.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // One frame's conversion to gray, and its arithmetic, for grayscale and grayscale_cuda.
 #pragma once
 

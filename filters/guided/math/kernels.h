@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The kernels of cuda/guided/, and what the host tells them. Every Image is one component, as gray.
 #pragma once
 

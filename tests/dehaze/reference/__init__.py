@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The dehaze filter: a mode's estimate, and the picture that is made from it."""
 
 from dataclasses import replace

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """mode=auto: every estimate comes from a grid of cells, each of two by two blocks of pixels."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """mode=classic: the dark channel prior and a guided filter, at full size."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What each mode of dehaze finds in a frame."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which earlier frames steady a frame's measures."""
 
 import numpy as np

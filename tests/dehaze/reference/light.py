@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """PQ and HLG as the SDR signal of the same scene, by the curve that defines mode=auto."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // x264 or x265 behind the stand-in for NVENC: nearly lossless, and with no delay.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // The driver's calls that the stand-ins make, in the types of nv-codec-headers.
 #pragma once
 

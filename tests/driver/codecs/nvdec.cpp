@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Stands in for libnvcuvid. It decodes nothing: FFmpeg maps pictures in the order in which they are
 // shown, so each mapping takes the next one from the file $CF_DRIVER_PICTURES. There, a picture is
 // its width and height as 32-bit numbers, and then its planes in the layout of the surface.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // Stands in for libnvidia-encode: the entry points that FFmpeg calls.
 #include <algorithm>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // One session of the stand-in for NVENC. Like recent cards, it has no field encoding.
 #pragma once
 

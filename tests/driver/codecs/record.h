@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
 // What FFmpeg hands the stand-ins for NVDEC and NVENC, as lines of JSON in $CF_DRIVER_CODEC_LOG.
 #pragma once
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Copy each chunk's packets to a piece of its own, so that a host is sent only what it needs."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A folder, with a job for each video."""
 
 import hashlib

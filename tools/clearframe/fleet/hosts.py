@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Run the jobs with GNU parallel, which schedules, transfers and retries them."""
 
 import base64

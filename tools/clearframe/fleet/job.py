@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a worker is told, and what it answers.
 
 A job NAME is the files NAME.json and NAME.in. It gives NAME.report and then NAME.out.

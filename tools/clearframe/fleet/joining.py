@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Put the dehazed chunks and the source's other streams into one file, without encoding again."""
 
 from fractions import Fraction

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which outputs in a folder are done: a hidden file there says what each was made from."""
 
 import hashlib

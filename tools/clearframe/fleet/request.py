@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the user asks of the fleet, and the steps that both kinds of run take."""
 
 import hashlib

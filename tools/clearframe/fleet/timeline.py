@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """When a video's frames are shown, read from its packets, and where it can be cut."""
 
 import math

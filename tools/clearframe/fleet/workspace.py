@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The folder that holds a run's jobs and results, and lets the same command resume it."""
 
 import fcntl
