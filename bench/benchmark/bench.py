@@ -2,8 +2,10 @@
 """Makes the input, and measures filters with the timer and with ffmpeg."""
 
 import json
+import os
 import shlex
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,6 +122,13 @@ class Bench:
         (timed,) = self._timer(["gpu", 3, graph, *fields])
         result.alone, result.scratch_mb = timed["ms"], timed["scratch_bytes"] / 1e6
 
+    def first_run(self, graph: str, clip: Clip) -> float:
+        """Milliseconds for a graph's first frames, in a new process with an empty driver cache."""
+        with tempfile.TemporaryDirectory() as cache:
+            job = "\t".join(map(str, ["first", 2, graph, *clip.timer_fields])) + "\n"
+            done = self._run("bench/timer", stdin=job, environment={"CUDA_CACHE_PATH": cache})
+        return float(json.loads(done.stdout)["ms"])
+
     def cpu_filter(
         self, result: Result, graph: str, *inputs: Clip, threads: int = 1, count: int = 40
     ) -> None:
@@ -176,11 +185,20 @@ class Bench:
         return self._run("ffmpeg", "-hide_banner", "-nostdin", "-nostats", *args)
 
     def _run(
-        self, program: str, *args: object, stdin: str = ""
+        self,
+        program: str,
+        *args: object,
+        stdin: str = "",
+        environment: dict[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
         command = [str(word) for word in (self.build_dir / program, *args)]
         done = subprocess.run(
-            command, input=stdin.encode(), capture_output=True, timeout=HANG_SECONDS, check=False
+            command,
+            input=stdin.encode(),
+            env=os.environ | (environment or {}),
+            capture_output=True,
+            timeout=HANG_SECONDS,
+            check=False,
         )
         if done.returncode:
             log = done.stderr.decode(errors="replace")[-1500:]

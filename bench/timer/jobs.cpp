@@ -110,6 +110,22 @@ Figures time_on_gpu(const Gpu& gpu, const GraphJob& job) {
     return figures;
 }
 
+Figures time_first_frames(const Gpu& gpu, const GraphJob& job) {
+    std::vector<std::vector<Frame>> inputs;
+    for (const RawVideo& video : job.inputs) {
+        inputs.push_back(gpu.upload(read_frames(video, 1), 2));
+    }
+    gpu.wait();
+    const auto start = Clock::now();
+    Graph graph(job.graph, std::move(inputs), 1);
+    for (size_t i = 0; i < job.frames; ++i) {
+        graph.step();
+    }
+    gpu.wait();
+    require_output(graph);
+    return {{"ms", milliseconds_since(start)}};
+}
+
 Figures time_copy(const Gpu& gpu, size_t bytes, size_t count) {
     const size_t pairs = rotation(gpu, bytes);
     std::vector<std::shared_ptr<void>> buffers(2 * pairs);

@@ -28,6 +28,9 @@ using Figures = std::map<std::string, double>;
 // rotation: how many frames took turns as each input.
 Figures time_on_gpu(const Gpu& gpu, const GraphJob& job);
 
+// ms: by the host's clock, from making the graph until the GPU has done `frames`.
+Figures time_first_frames(const Gpu& gpu, const GraphJob& job);
+
 // ms and wall_ms for a copy that reads `bytes` and writes as many.
 Figures time_copy(const Gpu& gpu, size_t bytes, size_t count);
 

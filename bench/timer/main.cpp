@@ -4,6 +4,7 @@
 //   device
 //   copy  COUNT  BYTES
 //   gpu   COUNT  GRAPH  FILE SIZE FORMAT [FILE SIZE FORMAT ...]
+//   first COUNT  GRAPH  FILE SIZE FORMAT [...]
 //   cpu   COUNT  THREADS  GRAPH  FILE SIZE FORMAT [...]
 //
 // Each gets one line of JSON. All share one CUDA context, which is slow to make. A job that fails
@@ -65,6 +66,8 @@ void run_jobs() {
             print(time_copy(gpu(), next_count(fields), count));
         } else if (kind == "gpu") {
             print(time_on_gpu(gpu(), next_graph(fields, next_count(fields))));
+        } else if (kind == "first") {
+            print(time_first_frames(gpu(), next_graph(fields, next_count(fields))));
         } else if (kind == "cpu") {
             const size_t count = next_count(fields);
             const auto threads = static_cast<int>(next_count(fields));
