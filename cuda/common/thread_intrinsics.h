@@ -72,6 +72,12 @@ CF_DEVICE float is_at_least(float value, float bound) {
     return value;
 }
 
+// Has the value worked out by here. clang would move its arithmetic on to its first use, and keep
+// all the operands in registers until then.
+CF_DEVICE void finish_here(float& value) {
+    asm volatile("" : "+f"(value));
+}
+
 // Brings the line into the L2 cache.
 CF_DEVICE void prefetch(const void* global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
@@ -125,6 +131,7 @@ CF_DEVICE float is_at_least(float value, float bound) {
     return value >= bound ? 1 : 0;
 }
 
+CF_DEVICE void finish_here(float& /*value*/) {}
 CF_DEVICE void prefetch(const void* /*global*/) {}
 
 CF_DEVICE void atomic_add(uint64_t* global, uint64_t value) {

@@ -130,6 +130,11 @@ CF_DEVICE void filter_tile(const TileArgs& args, int radius_x, int radius_y, boo
         Gradients gradients;
         gradients.x = derived(walk_lanes(columns.smooth), args.x.derivative, radius_x);
         gradients.y = smooth_across(columns.derivative);
+        CF_UNROLL
+        for (int i = 0; i < fragment_pixels; i++) {
+            finish_here(gradients.x[i]);
+            finish_here(gradients.y[i]);
+        }
         if constexpr (volume) {
             gradients.z = smooth_across(
                 smoothed(walk_tile(first + rows * warp_size), args.y.smooth, args.y.smooth_radius));
