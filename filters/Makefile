@@ -51,10 +51,8 @@ $(CF_HOST): $(CF_SRC)/filters/Makefile
 ifdef CONFIG_CUDA_NVCC
 CF_NVCCFLAGS = -ptx -arch=compute_75
 else
-CF_NVCCFLAGS = -S --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent \
-    --cuda-gpu-arch=$(if $(filter %_sm61.ptx,$@),sm_61,sm_60) \
-    -Xclang -target-feature -Xclang +ptx63 -Wall -Wextra -Wno-missing-field-initializers \
-    -mllvm -inline-threshold=100000 # a lambda that stays a call moves its captures to local memory
+CF_NVCCFLAGS = @$(SRC_LINK)/$(CF_DIR)/cuda/clang.args \
+    --cuda-gpu-arch=$(if $(filter %_sm61.ptx,$@),sm_61,sm_60)
 endif
 
 cf_family_of = $(notdir $(patsubst %/,%,$(dir $(1))))
@@ -63,7 +61,7 @@ $(foreach ptx,$(CF_PTX),\
     $(eval $(ptx): $(call cf_source_of,$(ptx),$(call cf_family_of,$(ptx))) | $(dir $(ptx))))
 
 # config.h changes with the choice of compiler.
-$(CF_PTX): $(CF_SRC)/filters/Makefile config.h
+$(CF_PTX): $(CF_SRC)/filters/Makefile $(CF_SRC)/cuda/clang.args config.h
 	$(NVCC) $(CF_NVCCFLAGS) -std=c++20 -O3 -I$(SRC_LINK)/$(CF_DIR) -MD -MF $@.dep -MT $@ -o $@ \
 	    $(firstword $(filter %.cu,$^))
 

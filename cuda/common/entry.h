@@ -19,7 +19,7 @@
 
 #define CF_KERNEL(name, ...) CF_ENTRY(name, CF_ARGS_OF(name), __VA_ARGS__)
 
-// One kernel for each layout, which the body knows as `L`.
+// One kernel for each layout, which the bounds and the body know as `L`.
 #define CF_COLOUR_KERNELS(name, ...) CF_KERNEL_VARIANTS(CF_COLOUR_LAYOUTS, name, __VA_ARGS__)
 #define CF_LUMA_KERNELS(name, ...) CF_KERNEL_VARIANTS(CF_LUMA_LAYOUTS, name, __VA_ARGS__)
 
@@ -30,8 +30,11 @@
     template <class L>                                                                             \
     CF_DEVICE void name##_in(const CF_ARGS_OF(name) & args)
 #define CF_KERNEL_VARIANT(Variant, name, ...)                                                      \
-    CF_ENTRY(name##_##Variant, CF_ARGS_OF(name), __VA_ARGS__) {                                    \
-        name##_in<layout::Variant>(args);                                                          \
+    namespace in_##Variant {                                                                       \
+        using L = layout::Variant;                                                                 \
+        CF_ENTRY(name##_##Variant, CF_ARGS_OF(name), __VA_ARGS__) {                                \
+            name##_in<L>(args);                                                                    \
+        }                                                                                          \
     }
 
 // A thread for each call of the pass.

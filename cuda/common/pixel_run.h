@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Eight neighbouring pixels of any integer colour format, moved in wide accesses and held as codes.
+// Eight neighbouring pixels of any colour format, moved in wide accesses and held as codes.
 #pragma once
 
 #include "cuda/common/thread_intrinsics.h"
@@ -50,6 +50,20 @@ struct PackedSamples {
     }
 };
 
+template <int N>
+struct PackedSamples<float, N> {
+    float value[N];
+
+    static CF_DEVICE PackedSamples read(const float* global, const Format& /*format*/) {
+        return load<PackedSamples>(global);
+    }
+    CF_DEVICE void write(float* global, const Format& /*format*/) { store(global, *this); }
+
+    CF_DEVICE float get(int i) const { return value[i]; }
+    // NaN and infinity stay.
+    CF_DEVICE void set(int i, float code) { value[i] = is_finite(value[i]) ? code : value[i]; }
+};
+
 template <class L>
 class PixelRun {
 public:
@@ -82,10 +96,11 @@ public:
 
     // Sample i of component c: for subsampled chroma, i runs to chroma_samples.
     CF_DEVICE float get(const Format& format, int c, int i) const {
-        if constexpr (L::pixel_samples == 4)
+        if constexpr (is_word_a_pixel)
             return First::code_in(first_.word[i], format.position[c]);
-        else if constexpr (L::pixel_samples == 3)
-            return format.position[0] == 0 ? first_.get(3 * i + c) : first_.get(3 * i + 2 - c);
+        else if constexpr (L::packing == Packing::packed)
+            return format.position[0] == 0 ? first_.get(L::pixel_samples * i + c)
+                                           : first_.get(L::pixel_samples * i + 2 - c);
         else if (c == 0)
             return first_.get(i);
         else
@@ -94,13 +109,13 @@ public:
 
     // Leaves a packed pixel's alpha or padding as it was read.
     CF_DEVICE void set(const Format& format, int c, int i, float code) {
-        if constexpr (L::pixel_samples == 4) {
+        if constexpr (is_word_a_pixel) {
             first_.word[i] = First::with_code(first_.word[i], format.position[c], code);
-        } else if constexpr (L::pixel_samples == 3) {
+        } else if constexpr (L::packing == Packing::packed) {
             if (format.position[0] == 0)
-                first_.set(3 * i + c, code);
+                first_.set(L::pixel_samples * i + c, code);
             else
-                first_.set(3 * i + 2 - c, code);
+                first_.set(L::pixel_samples * i + 2 - c, code);
         } else if (c == 0) {
             first_.set(i, code);
         } else if constexpr (semiplanar) {
@@ -110,14 +125,20 @@ public:
         }
     }
 
-    // Component c at pixel i, with subsampled chroma repeated.
+    // The same as get, with floats held to 0..1.
+    CF_DEVICE float bounded(const Format& format, int c, int i) const {
+        return L::is_float ? saturate(get(format, c, i)) : get(format, c, i);
+    }
+    // That at pixel i, with subsampled chroma repeated.
     CF_DEVICE float at(const Format& format, int c, int i) const {
-        return get(format, c, c == 0 ? i : i >> L::log2_chroma_w);
+        return bounded(format, c, c == 0 ? i : i >> L::log2_chroma_w);
     }
 
 private:
     using Sample = typename L::Sample;
     static constexpr bool semiplanar = L::packing == Packing::semiplanar;
+    // Only then may alpha come first. Wider pixels are RGB or BGR, with any alpha last.
+    static constexpr bool is_word_a_pixel = L::pixel_samples == 4 && sizeof(Sample) == 1;
     static constexpr int chroma_planes = semiplanar ? 1 : 2;
     using First = PackedSamples<Sample, run_pixels * L::pixel_samples>;
     using Chroma = PackedSamples<Sample, chroma_samples * 2 / chroma_planes>;

@@ -31,7 +31,7 @@ CF_DEVICE void apply_sdr(const ApplyArgs& args) {
 
 } // namespace
 
-CF_COLOUR_KERNELS(dehaze_apply, apply_threads, sdr_blocks_per_sm) {
+CF_COLOUR_KERNELS(dehaze_apply, apply_threads, is_wide<L> ? hdr_blocks_per_sm : sdr_blocks_per_sm) {
     apply_sdr<L>(args);
 }
 

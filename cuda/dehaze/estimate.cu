@@ -23,7 +23,7 @@ struct alignas(16) Columns {
 template <class L>
 CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Columns& columns) {
     // Rows in flight: enough to hide the memory's latency, and a divisor of the usual blocks.
-    constexpr int batch = 6;
+    constexpr int batch = is_wide<L> ? 2 : 6;
     constexpr int peaked = L::may_be_rgb ? 3 : 1;
     float sums[3][run_pixels] = {};
     float peaks[3][run_pixels] = {};
@@ -39,7 +39,7 @@ CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Colum
             for (int c = 0; c < 3; c++) {
                 CF_UNROLL
                 for (int i = 0; i < (c == 0 ? run_pixels : PixelRun<L>::chroma_samples); i++) {
-                    const float code = runs[row].get(input.format, c, i);
+                    const float code = runs[row].bounded(input.format, c, i);
                     sums[c][i] += counts * code;
                     if (c < peaked)
                         peaks[c][i] = max(peaks[c][i], code);

@@ -19,7 +19,7 @@ bool has_known_layout(const Format& format) {
         return false;
     switch (format.packing) {
     case Packing::packed:
-        return format.model == Model::rgb && format.sample_bytes != 2;
+        return format.model == Model::rgb;
     case Packing::semiplanar:
         return format.log2_chroma_w == 1 && format.position[1] == 0;
     default:

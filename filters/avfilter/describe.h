@@ -17,11 +17,12 @@ inline Format format_of(AVPixelFormat pixel_format) {
     return describe_format(pixel_format).value_or(Format{});
 }
 
-// All that describe_format knows, for Filter::accepted_formats.
+// For Filter::accepted_formats.
 constexpr const char* formats_with_luma =
-    "gray, RGB, and YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, and float gray and RGB";
+    "gray, planar RGB, and YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, packed 8-bit RGB, and float "
+    "gray and RGB";
 constexpr const char* integer_formats =
-    "gray and YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, and 8-bit RGB";
+    "gray, planar RGB, and YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, and packed 8-bit RGB";
 
 // As in libswscale, untagged YUV is limited-range BT.601 and untagged gray is full range. RGB is
 // always full range, and has BT.601 luma weights.

@@ -94,7 +94,7 @@ protected:
     // have its size, and repeat their last frame when they end.
     virtual int add_inputs() { return 0; }
     // On every input. Formats that describe_format does not know are never offered.
-    virtual bool accepts(const Format& /*format*/) const { return true; }
+    virtual bool accepts(const Format& format) const { return !format.is_packed_deep(); }
     // Completes "It takes ..." in the error for any other format.
     virtual const char* accepted_formats() const { return formats_with_luma; }
     // Negotiation, the output's geometry and its frames' tags follow this. No command may change

@@ -6,3 +6,4 @@
 #include "filters/blockmatch/matcher.h"
 #include "filters/blockmatch/params.h"
 #include "filters/blockmatch/results.h"
+#include "filters/blockmatch/sequence.h"

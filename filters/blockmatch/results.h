@@ -6,9 +6,11 @@
 
 namespace cf::blockmatch {
 
-inline double rim_share(const Totals& totals) {
-    return static_cast<double>(totals.rim_peaks) / max(totals.peaks, 1);
-}
+struct Summary {
+    double u, v;  // the mean vector
+    double valid; // the share of the field that has a vector
+    double rim;   // the share of the peaks that lie on the rim of the search area
+};
 
 template <class On>
 class Results {
@@ -47,17 +49,21 @@ public:
     }
 
     // With `stats`, before write. It waits for a GPU.
-    int read_totals(const Field& field, Totals& totals) {
+    int summarise(const Field& field, Summary& summary) {
         const int bands = ceil_div(field.height, fold_width);
         CF_TRY(on_.each(field.width, bands,
                         MeasureTotals{field, params_.least_score(), totals_.plane(field.width)}));
         CF_TRY(fold(on_, totals_.data(), field.width * bands));
+        Totals totals{};
         CF_TRY(on_.download(totals_.data(), &totals, sizeof totals));
-        if (rim_share(totals) > crowded_rim && !std::exchange(warned_of_rim_, true))
+        summary = {totals.u / max(totals.vectors, 1), totals.v / max(totals.vectors, 1),
+                   static_cast<double>(totals.vectors) / field.width / field.height,
+                   static_cast<double>(totals.rim_peaks) / max(totals.peaks, 1)};
+        if (summary.rim > crowded_rim && !std::exchange(warned_of_rim_, true))
             on_.log().say(Severity::warning,
                           "%.0f%% of the peaks lie on the rim of the search area, so the radius is "
                           "probably too small. Raise radius or levels.\n",
-                          100 * rim_share(totals));
+                          100 * summary.rim);
         return 0;
     }
 

@@ -59,12 +59,8 @@ private:
     }
 
     int prepare(const Geometry& picture) override {
-        has_previous_ = has_previous_ && picture == picture_;
-        picture_ = picture;
-        CF_TRY(matcher_.prepare(picture.size(), picture.format(), params_));
-        for (Pyramid& pyramid : pyramids_)
-            CF_TRY(matcher_.reserve(pyramid));
-        CF_TRY(results_.prepare(matcher_.field_shape(), params_));
+        CF_TRY(sequence_.prepare(picture.size(), picture.format(), params_));
+        CF_TRY(results_.prepare(sequence_.field_shape(), params_));
         if (params_.output != Output::input)
             return 0;
         const Lattice lattice = results_.lattice();
@@ -80,11 +76,13 @@ private:
         if (params_.output != Output::input)
             CF_TRY(this->new_output(input, output));
         const Field field = results_.field_for(output.image);
-        CF_TRY(match(inputs, field));
+        for (int i = 0; i < params_.inputs; i++)
+            CF_TRY(sequence_.advance(inputs[i].image));
+        CF_TRY(sequence_.match(params_.mask ? inputs.back().as_mask() : Mask{}, field));
         if (params_.stats) {
-            Totals totals{};
-            CF_TRY(results_.read_totals(field, totals));
-            CF_TRY(attach_stats(output.frame ? *output.frame : *input.frame, totals, field));
+            Summary summary{};
+            CF_TRY(results_.summarise(field, summary));
+            CF_TRY(attach_stats(output.frame ? *output.frame : *input.frame, summary));
         }
 
         if (params_.output == Output::input) {
@@ -99,24 +97,8 @@ private:
     // The first frame that is filtered again needs the one before it.
     int bypass(std::span<Picture> inputs) override {
         if (params_.inputs == 1)
-            CF_TRY(advance(inputs[0].image));
+            CF_TRY(sequence_.advance(inputs[0].image));
         return this->pass(inputs[0]);
-    }
-
-    int advance(const Image& image) {
-        newest_ = 1 - newest_;
-        has_previous_ = true;
-        return matcher_.load(pyramids_[newest_], image);
-    }
-
-    int match(std::span<Picture> inputs, const Field& field) {
-        const Mask mask = params_.mask ? inputs.back().as_mask() : Mask{};
-        const bool is_first = params_.inputs == 1 && !has_previous_;
-        for (int i = 0; i < params_.inputs; i++)
-            CF_TRY(advance(inputs[i].image));
-        if (is_first)
-            return matcher_.clear(pyramids_[newest_], field);
-        return matcher_.match(pyramids_[1 - newest_], pyramids_[newest_], mask, field);
     }
 
     void warn_of_limited_range(const Picture& input) {
@@ -126,18 +108,13 @@ private:
                    "nodata is set, but the input is limited-range %s: a conversion has probably "
                    "moved that value. Keep the images gray (on a GPU, upload them with "
                    "native_formats=1).\n",
-                   av_get_pix_fmt_name(picture_.pixel_format));
+                   av_get_pix_fmt_name(sample_format(*input.frame)));
     }
 
     Params params_;
-    Matcher<typename Base::On> matcher_{this->processor()};
+    Sequence<typename Base::On> sequence_{this->processor()};
     Results<typename Base::On> results_{this->processor()};
-    Pyramid pyramids_[2];
     std::unique_ptr<BlockVector, AvDeleter> vectors_;
-
-    Geometry picture_;
-    int newest_ = 0; // the pyramid of the last image
-    bool has_previous_ = false;
     bool warned_of_range_ = false;
 };
 

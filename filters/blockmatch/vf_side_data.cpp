@@ -49,12 +49,11 @@ int attach_vectors(AVFrame& frame, const BlockVector* vectors, const Lattice& la
     return 0;
 }
 
-int attach_stats(AVFrame& frame, const Totals& totals, const Field& field) {
-    CF_TRY(set_metadata(frame, "lavfi.blockmatch.u", totals.u / max(totals.vectors, 1)));
-    CF_TRY(set_metadata(frame, "lavfi.blockmatch.v", totals.v / max(totals.vectors, 1)));
-    CF_TRY(set_metadata(frame, "lavfi.blockmatch.valid",
-                        static_cast<double>(totals.vectors) / field.width / field.height));
-    return set_metadata(frame, "lavfi.blockmatch.rim", rim_share(totals));
+int attach_stats(AVFrame& frame, const Summary& summary) {
+    CF_TRY(set_metadata(frame, "lavfi.blockmatch.u", summary.u));
+    CF_TRY(set_metadata(frame, "lavfi.blockmatch.v", summary.v));
+    CF_TRY(set_metadata(frame, "lavfi.blockmatch.valid", summary.valid));
+    return set_metadata(frame, "lavfi.blockmatch.rim", summary.rim);
 }
 
 } // namespace cf::blockmatch

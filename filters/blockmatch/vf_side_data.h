@@ -10,6 +10,6 @@ namespace cf::blockmatch {
 // Replaces the frame's motion vectors. Each leads from the first image (src) to the second (dst).
 int attach_vectors(AVFrame& frame, const BlockVector* vectors, const Lattice& lattice, int step);
 
-int attach_stats(AVFrame& frame, const Totals& totals, const Field& field);
+int attach_stats(AVFrame& frame, const Summary& summary);
 
 } // namespace cf::blockmatch

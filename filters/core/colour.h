@@ -61,6 +61,8 @@ CF_INLINE void set_yuv_matrices(Colour& colour, float luma_range, float chroma_r
     }
 }
 
+constexpr Rgb bt601_weights{{0.299f, 0.587f, 0.114f}};
+
 // Of SDR with BT.709's primaries. `weights` are those of R, G and B in luma.
 CF_INLINE Colour colour_of(const Format& format, const Rgb& weights, bool limited) {
     Colour colour{.weight = {weights.value[0], weights.value[1], weights.value[2]}};

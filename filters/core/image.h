@@ -27,6 +27,8 @@ struct Format {
     bool operator==(const Format&) const = default;
 
     CF_INLINE bool is_float() const { return sample_bytes == 4; }
+    // Such as RGB48, which only dehaze takes.
+    CF_INLINE bool is_packed_deep() const { return pixel_samples > 1 && sample_bytes == 2; }
     CF_INLINE int colour_components() const { return model == Model::gray ? 1 : 3; }
     CF_INLINE bool is_chroma(int c) const { return model == Model::yuv && (c == 1 || c == 2); }
     CF_INLINE int log2_w(int c) const { return is_chroma(c) ? log2_chroma_w : 0; }
@@ -122,6 +124,14 @@ CF_INLINE Image crop(Image image, int x, int y, int width, int height) {
 // The bytes of a row of the plane that holds component `c`.
 CF_INLINE int row_bytes(const Image& image, int c) {
     return image.component_width(c) * image.format.step(c) * image.format.sample_bytes;
+}
+
+// A gray image as planar RGB whose three planes are one.
+CF_INLINE Image gray_as_rgb(Image image) {
+    image.format.model = Model::rgb;
+    image.data[1] = image.data[2] = image.data[0];
+    image.pitch[1] = image.pitch[2] = image.pitch[0];
+    return image;
 }
 
 // A planar component as a gray image.

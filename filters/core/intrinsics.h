@@ -88,6 +88,10 @@ CF_INLINE T clamp(T value, T low, T high) {
     return min(max(low, value), high);
 }
 
+CF_INLINE bool is_finite(float value) {
+    return abs(value) <= 0x1.FFFFFEp127f;
+}
+
 CF_INLINE float lerp(float from, float to, float share) {
     return from + (to - from) * share;
 }

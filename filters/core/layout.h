@@ -24,38 +24,37 @@ CF_INLINE void with_sample_type(const Format& format, const Visit& visit) {
         with_integer_sample(format, visit);
 }
 
-// Of a YUV or RGB format with integer samples.
+// Of a YUV or RGB format.
 template <class SampleType, Packing packing_kind, int log2_w, int samples_per_pixel = 1>
 struct Layout {
     using Sample = SampleType;
     static constexpr Packing packing = packing_kind;
     static constexpr int log2_chroma_w = log2_w;
     static constexpr int pixel_samples = samples_per_pixel;
+    static constexpr bool is_float = sizeof(Sample) == 4;
     static constexpr bool may_be_rgb = log2_w == 0;
     // Samples from one pixel of components 1 and 2 to their next.
     static constexpr int chroma_step = packing == Packing::semiplanar ? 2 : pixel_samples;
 };
 
-// Calls visit(Layout<...>{}) for a YUV or RGB format with integer samples.
+// Calls visit(Layout<...>{}) for a YUV or RGB format.
 template <class Visit>
 CF_INLINE void with_colour_layout(const Format& format, const Visit& visit) {
-    const auto for_sample = [&](auto sample) {
+    with_sample_type(format, [&](auto sample) {
         using Sample = decltype(sample);
-        if (format.packing == Packing::semiplanar)
-            visit(Layout<Sample, Packing::semiplanar, 1>{});
-        else if (format.log2_chroma_w == 1)
-            visit(Layout<Sample, Packing::planar, 1>{});
-        else
+        if (format.pixel_samples == 4) {
+            visit(Layout<Sample, Packing::packed, 0, 4>{});
+        } else if (format.pixel_samples == 3) {
+            visit(Layout<Sample, Packing::packed, 0, 3>{});
+        } else if (format.log2_chroma_w == 0) {
             visit(Layout<Sample, Packing::planar, 0>{});
-    };
-    if (format.pixel_samples == 4)
-        visit(Layout<uint8_t, Packing::packed, 0, 4>{});
-    else if (format.pixel_samples == 3)
-        visit(Layout<uint8_t, Packing::packed, 0, 3>{});
-    else if (format.sample_bytes == 1)
-        for_sample(uint8_t{});
-    else
-        for_sample(uint16_t{});
+        } else if constexpr (sizeof(Sample) != sizeof(float)) {
+            if (format.packing == Packing::semiplanar)
+                visit(Layout<Sample, Packing::semiplanar, 1>{});
+            else
+                visit(Layout<Sample, Packing::planar, 1>{});
+        }
+    });
 }
 
 // Of R, G and B. The standards give four decimals, so these are exact.
@@ -91,7 +90,8 @@ CF_INLINE void with_luma_layout_of(const Format& format, const Visit& visit) {
     }
 }
 
-// Calls visit(LumaLayout<...>{}) for any format. There are ten, so keep `visit` to the reading.
+// Calls visit(LumaLayout<...>{}) for any format that is not is_packed_deep. There are ten, so keep
+// `visit` to the reading.
 template <class Visit>
 CF_INLINE void with_luma_layout(const Format& format, const Visit& visit) {
     with_sample_type(format,
@@ -108,6 +108,11 @@ using Subsampled16 = Layout<uint16_t, Packing::planar, 1>;
 using Planar16 = Layout<uint16_t, Packing::planar, 0>;
 using Packed24 = Layout<uint8_t, Packing::packed, 0, 3>;
 using Packed32 = Layout<uint8_t, Packing::packed, 0, 4>;
+using Packed48 = Layout<uint16_t, Packing::packed, 0, 3>;
+using Packed64 = Layout<uint16_t, Packing::packed, 0, 4>;
+using PlanarFloat = Layout<float, Packing::planar, 0>;
+using Packed96 = Layout<float, Packing::packed, 0, 3>;
+using Packed128 = Layout<float, Packing::packed, 0, 4>;
 
 using Luma8 = LumaLayout<uint8_t, false>;
 using Luma16 = LumaLayout<uint16_t, false>;
@@ -125,7 +130,9 @@ using RgbaFloat = LumaLayout<float, true, 4>;
 #define CF_COLOUR_LAYOUTS(X, ...)                                                                  \
     X(Semiplanar8, __VA_ARGS__) X(Subsampled8, __VA_ARGS__) X(Planar8, __VA_ARGS__)                \
     X(Semiplanar16, __VA_ARGS__) X(Subsampled16, __VA_ARGS__) X(Planar16, __VA_ARGS__)             \
-    X(Packed24, __VA_ARGS__) X(Packed32, __VA_ARGS__)
+    X(Packed24, __VA_ARGS__) X(Packed32, __VA_ARGS__) X(Packed48, __VA_ARGS__)                     \
+    X(Packed64, __VA_ARGS__) X(PlanarFloat, __VA_ARGS__) X(Packed96, __VA_ARGS__)                  \
+    X(Packed128, __VA_ARGS__)
 #define CF_LUMA_LAYOUTS(X, ...)                                                                    \
     X(Luma8, __VA_ARGS__) X(Luma16, __VA_ARGS__) X(LumaFloat, __VA_ARGS__)                         \
     X(PlanarRgb8, __VA_ARGS__) X(PlanarRgb16, __VA_ARGS__) X(PlanarRgbFloat, __VA_ARGS__)          \

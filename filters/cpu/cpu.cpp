@@ -8,7 +8,7 @@ namespace cf {
 std::atomic<Simd> allowed_simd = Simd::baseline;
 
 int Cpu::copy(const Image& from, const Image& to) {
-    for (int c = 0; c < 4; c++)
+    for (int c = 0; c < 4 && from.data[0] != to.data[0]; c++)
         for (int y = 0; from.format.owns_plane(c) && y < from.component_height(c); y++)
             std::memcpy(to.row<uint8_t>(c, y), from.row<uint8_t>(c, y), row_bytes(from, c));
     return 0;

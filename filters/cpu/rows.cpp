@@ -18,11 +18,12 @@ void read_codes(const Image& image, int y, float* first, float* second, float* t
                     for (int x = 0; x < width; x++)
                         row[x] = static_cast<float>(codes[x]);
                 });
-            vectorised([=] {
+            if constexpr (step <= 2)
+                vectorised([=] {
 #pragma omp simd
-                for (ptrdiff_t i = 0; i < width / 2; i++)
-                    row[2 * i] = row[2 * i + 1] = static_cast<float>(codes[i]);
-            });
+                    for (ptrdiff_t i = 0; i < width / 2; i++)
+                        row[2 * i] = row[2 * i + 1] = static_cast<float>(codes[i]);
+                });
             row[width - 1] = static_cast<float>(codes[(width - 1) / 2]);
         });
 }

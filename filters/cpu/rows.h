@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Rows of an integer colour image, in a form that the compiler can vectorise.
+// Rows of a colour image, in a form that the compiler can vectorise.
 #pragma once
 
 #include <type_traits>
@@ -8,19 +8,25 @@
 
 namespace cf {
 
-// The codes of one row of a component. `Step` is the samples from one to the next.
+// The codes of one row of a component, with floats held to 0..1. `Step` is the samples from one to
+// the next.
 template <class Sample, int Step>
 class CodeRow {
 public:
     CodeRow(const Image& image, int c, int y)
         : samples_(image.row<Sample>(c, y >> image.format.log2_h(c)) + image.format.position[c]),
-          shift_(image.format.shift), mask_(image.format.max_code()) {}
+          shift_(image.format.shift), mask_(is_float ? 0 : image.format.max_code()) {}
 
-    int operator[](ptrdiff_t i) const {
-        return sizeof(Sample) == 1 ? samples_[i * Step] : samples_[i * Step] >> shift_ & mask_;
+    auto operator[](ptrdiff_t i) const {
+        if constexpr (is_float)
+            return saturate(samples_[i * Step]);
+        else
+            return sizeof(Sample) == 1 ? samples_[i * Step] : samples_[i * Step] >> shift_ & mask_;
     }
 
 private:
+    static constexpr bool is_float = std::is_same_v<Sample, float>;
+
     const Sample* samples_;
     int shift_;
     int mask_;
@@ -48,20 +54,16 @@ void read_codes(const Image& image, int y, float* first, float* second, float* t
 // that are interleaved in the plane of component `c` as a std::integral_constant.
 template <class Visit>
 void with_plane_layout(const Format& format, int c, const Visit& visit) {
-    const auto for_sample = [&](auto sample) {
+    with_sample_type(format, [&](auto sample) {
         if (format.step(c) == 1)
             visit(sample, std::integral_constant<int, 1>{});
-        else
+        else if (format.step(c) == 3)
+            visit(sample, std::integral_constant<int, 3>{});
+        else if (format.step(c) == 4)
+            visit(sample, std::integral_constant<int, 4>{});
+        else if constexpr (!std::is_same_v<decltype(sample), float>)
             visit(sample, std::integral_constant<int, 2>{});
-    };
-    if (format.step(c) == 4)
-        visit(uint8_t{}, std::integral_constant<int, 4>{});
-    else if (format.step(c) == 3)
-        visit(uint8_t{}, std::integral_constant<int, 3>{});
-    else if (format.sample_bytes == 1)
-        for_sample(uint8_t{});
-    else
-        for_sample(uint16_t{});
+    });
 }
 
 } // namespace cf

@@ -2,11 +2,17 @@
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
 
+#include "filters/core/sample.h"
 #include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu.h"
 
 namespace cf::dehaze {
 namespace {
+
+// Floats are summed as 16-bit codes.
+template <class Sample>
+using Code = std::conditional_t<sizeof(Sample) == 1, uint8_t, uint16_t>;
+constexpr float float_peak = 65535;
 
 // At 8 bits a block's rows fit in 16, which doubles the width of a vector.
 template <class Sample>
@@ -28,18 +34,21 @@ struct BlockRow {
 
 // Adds the pixel rows from `top` to `bottom`, with chroma repeated.
 template <class Sample>
-void sum_columns(const Image& image, int c, int top, int bottom, Columns<Sample> columns) {
-    const Format& format = image.format;
+void sum_columns(const Image& image, int c, int top, int bottom, Columns<Code<Sample>> columns) {
+    const Format format = image.format;
     const int count = image.component_width(c) * format.step(c);
     std::fill_n(columns.sums, count, 0);
     std::fill_n(columns.peaks, count, 0);
     for (int y = top; y < bottom; y++) {
         prefetch_row(image, c, y + bottom - top);
-        widely_vectorised([=, row = image.row<Sample>(c, y >> format.log2_h(c)),
-                           shift = format.shift, mask = format.max_code()] {
+        widely_vectorised([=, row = image.row<Sample>(c, y >> format.log2_h(c))] {
             CF_NO_OVERLAP
             for (int i = 0; i < count; i++) {
-                const Sample code = sizeof(Sample) == 1 ? row[i] : row[i] >> shift & mask;
+                Code<Sample> code;
+                if constexpr (std::is_same_v<Sample, float>)
+                    code = round_small(saturate(row[i]) * float_peak);
+                else
+                    code = code_of(row[i], format);
                 columns.sums[i] += code;
                 columns.peaks[i] = max(columns.peaks[i], code);
             }
@@ -94,7 +103,7 @@ ptrdiff_t row_samples(const Grid& grid) {
 template <class L>
 void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory,
                  BlockRow& blocks) {
-    using Sample = typename L::Sample;
+    using Sample = Code<typename L::Sample>;
     const int bottom = min(top + grid.block, input.height);
     Columns<Sample> plane{};
     Columns<Sample> columns[3];
@@ -103,7 +112,7 @@ void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory
             const ptrdiff_t start = c * row_samples(grid) / 4;
             plane = {reinterpret_cast<Sum<Sample>*>(memory) + start,
                      reinterpret_cast<Sample*>(memory + row_samples(grid)) + start};
-            sum_columns(input, c, top, bottom, plane);
+            sum_columns<typename L::Sample>(input, c, top, bottom, plane);
         }
         columns[c] = {plane.sums + input.format.position[c],
                       plane.peaks + input.format.position[c]};
@@ -113,6 +122,7 @@ void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory
 
 template <bool hdr>
 void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlanes cells) {
+    const float unit = job.input.format.is_float() ? 1 / float_peak : 1;
     widely_vectorised([=, &halves, colour = job.colour, model = job.input.format.model] {
         // Once the compiler knows the transfer, the loop has no branch.
         if (hdr == (colour.transfer == Transfer::sdr))
@@ -126,8 +136,8 @@ void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlan
                 const ptrdiff_t at = 2 * x + i % 2;
                 Vector<float, 3> sums;
                 for (int c = 0; c < 3; c++) {
-                    sums[c] = static_cast<float>(row.sums[c][at]);
-                    blocks[i].peaks.value[c] = static_cast<float>(row.peaks[c][at]);
+                    sums[c] = static_cast<float>(row.sums[c][at]) * unit;
+                    blocks[i].peaks.value[c] = static_cast<float>(row.peaks[c][at]) * unit;
                 }
                 blocks[i].colour = block_colour(colour, sums, row.pixels[at]);
             }

@@ -23,16 +23,21 @@ struct PlaneRow {
     void change(const Change& change_code) const {
         widely_vectorised([&] {
             const PlaneRow row = *this; // no store can change a copy
-            const int low_bits = sizeof(Sample) == 1 ? 0 : row.shift;
-            const int used_bits = sizeof(Sample) == 1 ? 0xFF : row.mask;
+            [[maybe_unused]] const int low_bits = sizeof(Sample) == 1 ? 0 : row.shift;
+            [[maybe_unused]] const int used_bits = sizeof(Sample) == 1 ? 0xFF : row.mask;
             CF_NO_OVERLAP
             for (ptrdiff_t x = 0; x < row.count; x++)
                 for (int i = 0; i < Period; i++) {
-                    const auto code =
-                        static_cast<float>(row.in[x * Period + i] >> low_bits & used_bits);
-                    const float result =
-                        change_code(row.channels[i], code, row.values[shared ? 0 : i][x]);
-                    row.out[x * Period + i] = static_cast<Sample>(round_small(result) << low_bits);
+                    const Sample sample = row.in[x * Period + i];
+                    const auto changed = [&](float code) {
+                        return change_code(row.channels[i], code, row.values[shared ? 0 : i][x]);
+                    };
+                    if constexpr (std::is_same_v<Sample, float>)
+                        row.out[x * Period + i] = is_finite(sample) ? changed(sample) : sample;
+                    else
+                        row.out[x * Period + i] = static_cast<Sample>(
+                            round_small(changed(static_cast<float>(sample >> low_bits & used_bits)))
+                            << low_bits);
                 }
         });
     }
@@ -75,7 +80,7 @@ void RowSolver::change_row(int c, int y, const ValueRows& values) const {
                                      job_.output.row<Sample>(c, y),
                                      job_.input.component_width(c),
                                      format.shift,
-                                     format.max_code(),
+                                     format.is_float() ? 0 : format.max_code(),
                                      {},
                                      {}};
         std::fill_n(row.values, period(), values[c]);
@@ -118,8 +123,9 @@ void RowSolver::solve(int chroma_y, const ValueRows& upper, const ValueRows& low
             average_pairs(upper[c], lower[c], width, means);
         chroma[c] = repeats ? chroma[1] : means;
     }
+    const bool is_gray = job_.output.data[1] == job_.output.data[0];
     for (int c = 1; c < 3; c++)
-        if (format.owns_plane(c))
+        if (format.owns_plane(c) && !is_gray)
             change_row(c, chroma_y, chroma);
 }
 

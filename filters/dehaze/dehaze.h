@@ -91,9 +91,8 @@ inline constexpr Option options[] = {
 int check(const Params& params, const Log& log);
 Plan plan_for(const Params& params, Size size);
 
-inline bool takes(const Format& format) {
-    return format.model != Model::gray && !format.is_float();
-}
+// Gray is dehazed as neutral RGB, under a neutral airlight.
+Job with_gray_as_rgb(Job job);
 
 // It keeps the history of one stream.
 template <class On>
@@ -114,8 +113,9 @@ public:
 
     bool changes_nothing() const { return plan_.strength == 0 && plan_.output == Output::image; }
 
+    // On the CPU, the output may be the input.
     int process(const Image& input, const Image& output, const Colour& colour) {
-        const Job job{input, output, colour, plan_, next_cursor()};
+        const Job job = with_gray_as_rgb({input, output, colour, plan_, next_cursor()});
         return in_mode([&](auto& mode) {
             CF_TRY(mode.estimate(job));
             if (changes_nothing())

@@ -90,4 +90,17 @@ Plan plan_for(const Params& params, Size size) {
     return plan;
 }
 
+Job with_gray_as_rgb(Job job) {
+    if (job.input.format.model != Model::gray)
+        return job;
+    job.input = gray_as_rgb(job.input);
+    job.output = gray_as_rgb(job.output);
+    const Transfer transfer = job.colour.transfer;
+    job.colour = colour_of(job.input.format, bt601_weights, job.colour.lowest[0] > 0);
+    job.colour.transfer = transfer;
+    const float airlight = job.colour.luma(job.plan.airlight);
+    job.plan.airlight = {{airlight, airlight, airlight}};
+    return job;
+}
+
 } // namespace cf::dehaze

@@ -10,15 +10,17 @@ class DehazeFilter final : public Base {
 public:
     using Base::Base;
 
+    ~DehazeFilter() {
+        if (measured_frames_ > 0)
+            av_log(this->context(), AV_LOG_INFO, "Mean haze level: %f in %" PRId64 " frames\n",
+                   total_haze_ / static_cast<double>(measured_frames_), measured_frames_);
+    }
+
 private:
     int read_options() override { return this->read_params(options, params_); }
     Neighbours neighbours() const override { return {.earlier = params_.earlier_frames()}; }
 
-    bool accepts(const Format& format) const override { return takes(format); }
-    const char* accepted_formats() const override {
-        return "YUV 4:2:0, 4:2:2 and 4:4:4 at 8 to 16 bits, planar RGB at 8 to 16 bits, and packed "
-               "8-bit RGB";
-    }
+    bool accepts(const Format& /*format*/) const override { return true; }
 
     int prepare(const Geometry& picture) override {
         return dehazer_.prepare(picture.size(), picture.format(), params_);
@@ -45,6 +47,8 @@ private:
     int attach_scene(AVFrame& frame) {
         Scene scene{};
         CF_TRY(dehazer_.read_scene(scene));
+        total_haze_ += scene.haze;
+        measured_frames_++;
         CF_TRY(set_metadata(frame, "lavfi.dehaze.haze", scene.haze));
         CF_TRY(set_metadata(frame, "lavfi.dehaze.airlight_r", scene.airlight.value[0]));
         CF_TRY(set_metadata(frame, "lavfi.dehaze.airlight_g", scene.airlight.value[1]));
@@ -52,6 +56,8 @@ private:
     }
 
     Params params_;
+    double total_haze_ = 0;
+    int64_t measured_frames_ = 0;
     Dehazer<typename Base::On> dehazer_{this->processor()};
     Straightener<typename Base::On> alpha_{this->processor()};
 };

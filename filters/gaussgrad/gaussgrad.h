@@ -115,9 +115,12 @@ public:
     int drain(const Destination& destination) {
         const int status = send(nullptr, destination);
         if (held() == 0)
-            volume_.received = volume_.sent = 0;
+            reset();
         return status;
     }
+
+    // The next slice begins a new volume.
+    void reset() { volume_.received = volume_.sent = 0; }
 
 private:
     float& mask_black(int64_t slice) { return mask_blacks_[slice % (max_radius + 1)]; }

@@ -42,20 +42,20 @@ bool suits_kernels(const Image& image, int left_margin) {
     return true;
 }
 
-#define CALL(function, ...) check(driver_->function(__VA_ARGS__), #function)
+#define CALL(function, ...) check_call(*driver_, driver_->function(__VA_ARGS__), #function, log())
 
-int Gpu::check(int result, const char* call) const {
+int check_call(const CudaFunctions& driver, int result, const char* call, const Log& log) {
     if (result == CUDA_SUCCESS)
         return 0;
     const char* name = nullptr;
     const char* reason = nullptr;
     const bool no_memory = result == cuda_out_of_memory;
-    if (driver_->cuGetErrorName(static_cast<CUresult>(result), &name) != CUDA_SUCCESS ||
-        driver_->cuGetErrorString(static_cast<CUresult>(result), &reason) != CUDA_SUCCESS)
-        log().say(Severity::error, "%s failed with error %d.\n", call, result);
+    if (driver.cuGetErrorName(static_cast<CUresult>(result), &name) != CUDA_SUCCESS ||
+        driver.cuGetErrorString(static_cast<CUresult>(result), &reason) != CUDA_SUCCESS)
+        log.say(Severity::error, "%s failed with error %d.\n", call, result);
     else
-        log().say(Severity::error, "%s failed with %s: %s.%s\n", call, name, reason,
-                  no_memory ? " Run fewer streams on this GPU, or smaller frames." : "");
+        log.say(Severity::error, "%s failed with %s: %s.%s\n", call, name, reason,
+                no_memory ? " Run fewer streams on this GPU, or smaller frames." : "");
     return no_memory ? out_of_memory : driver_failed;
 }
 
@@ -96,7 +96,7 @@ int Gpu::in_context_if_possible(const Release& call) {
     return min(status, pushed < 0 ? pushed : pop());
 }
 
-Gpu::~Gpu() {
+void Gpu::unload_modules() {
     while (Module* const loaded = modules_) {
         in_context_if_possible([&] { return CALL(cuModuleUnload, loaded->module); });
         modules_ = loaded->next;

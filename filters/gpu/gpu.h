@@ -35,6 +35,9 @@ inline Extent blocks_of(const BoxShape& shape) {
 // row lie before the image.
 bool suits_kernels(const Image& image, int left_margin = 0);
 
+// Turns a driver's result into a status, and logs why `call` has failed.
+int check_call(const CudaFunctions& driver, int result, const char* call, const Log& log);
+
 class Gpu : public Processor {
 public:
     static constexpr bool is_cpu = false;
@@ -77,19 +80,22 @@ public:
     int wait() final;
 
 protected:
-    ~Gpu();
+    ~Gpu() { unload_modules(); }
 
     // Compiles one kernel of a file's text. Only the owner knows how the build has embedded that.
     int load_from_text(const char* ptx, const KernelName& name);
+    // The owner orders that stream after the last one.
+    void move_to(CUstream_st* stream) { stream_ = stream; }
+    // For an owner whose context goes before the Gpu does.
+    void unload_modules();
+    int allocate(size_t bytes, void*& memory) final;
+    int release(void* memory) final;
 
 private:
     struct Module;
 
     virtual int load(const KernelName& name) = 0;
-    int allocate(size_t bytes, void*& memory) final;
-    int release(void* memory) final;
 
-    int check(int result, const char* call) const;
     int read_attributes();
     CUfunc_st* find(const KernelName& name) const;
     int launch_any(const KernelName& name, Extent grid, Extent block, const void* args,

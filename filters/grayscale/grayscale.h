@@ -98,6 +98,9 @@ public:
             return convert(on_, job);
     }
 
+    // The next frame begins a new stream.
+    void reset() { has_seen_a_frame_ = false; }
+
 private:
     On& on_;
     Params params_;

@@ -15,7 +15,8 @@ private:
 
     int read_options() override {
         CF_TRY(this->read_params(options, params_));
-        if (format() == AV_PIX_FMT_NONE || describe_format(format()))
+        const std::optional<Format> known = describe_format(format());
+        if (format() == AV_PIX_FMT_NONE || (known && !known->is_packed_deep()))
             return 0;
         const char* name = av_get_pix_fmt_name(format());
         return this->refuse("format=%s cannot be written. Give gray, gray16, grayf32, planar or "

@@ -41,7 +41,7 @@ inline int check(const Params& /*params*/, const Log& /*log*/) {
 }
 
 inline bool takes(const Format& format) {
-    return !format.is_float();
+    return !format.is_float() && !format.is_packed_deep();
 }
 
 template <class On>

@@ -10,7 +10,8 @@ pytestmark = pytest.mark.cuda
 
 ADDED_FORMATS = """
     gray gray9 gray10 gray12 gray14 gray16 grayf32 gbrpf32 gbrapf32 rgbf32 rgbaf32
-    rgb24 bgr24 argb abgr 0rgb 0bgr gbrp gbrap
+    rgb24 bgr24 argb abgr 0rgb 0bgr gbrp gbrap gbrp9 gbrp10 gbrp12 gbrp14 gbrp16 gbrap10 gbrap12
+    gbrap16
     yuv420p9 yuv422p9 yuv444p9 yuv420p12 yuv422p12 yuv444p12 yuv420p14 yuv422p14 yuv444p14
     yuv420p16 yuv422p16 yuva422p yuva444p yuva420p9 yuva422p9 yuva444p9 yuva420p10 yuva422p10
     yuva444p10 yuva422p12 yuva444p12 yuva420p16 yuva422p16 yuva444p16

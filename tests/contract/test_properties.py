@@ -12,7 +12,7 @@ from contract.table import FAMILY_ROWS, each_filter, samples
 FORMAT_NAMES = """
     nv12 nv16 p010 p012 p016 p210 yuv420p yuv422p yuv444p yuva420p yuv420p10 yuv422p12 yuv444p9
     yuv444p10msb yuva444p16 gray gray10 gray16 grayf32 rgb24 bgr24 rgba argb bgr0 gbrp gbrap
-    gbrpf32 rgbaf32
+    gbrp12 gbrap16 gbrpf32 rgbaf32
 """.split()
 
 

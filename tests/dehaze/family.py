@@ -8,9 +8,6 @@ from .reference import dehaze
 class Dehaze(Family):
     haze_density = 1.5
 
-    def takes(self, format):
-        return format.components != "y" and not format.is_float
-
     def draw(self, random):
         options = {
             "strength": round(random.uniform(-1, 2), 2),

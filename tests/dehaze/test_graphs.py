@@ -63,14 +63,6 @@ def test_the_other_branch_of_a_split_is_untouched(ffmpeg, backend, mode):
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("format", ["gray", "gbrpf32"])
-def test_an_unsupported_format_is_refused_with_the_way_out(ffmpeg, format):
-    log = ffmpeg.filter_error("dehaze", noise(format, 16, 16), backend="cuda")
-    assert f"does not take {format}" in log
-    assert "convert with format=" in log
-
-
-@pytest.mark.cuda
 def test_a_software_frame_is_refused_with_the_way_out(ffmpeg):
     assert "put hwupload_cuda before it" in ffmpeg.filter_error("dehaze_cuda", scene())
 

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from harness import from_rgb, load_rgb, noise
 
-from dehaze.checks import call, check, errors, in_both_modes, scene, short_name
+from dehaze.checks import assert_agrees, call, check, errors, in_both_modes, scene, short_name
+from dehaze.reference import dehaze
 
 FORMATS = """nv12 nv16 p010 p012 p016 p210 p216 yuv420p yuv422p yuv444p yuv420p10 yuv422p12
-    yuv444p16 yuv444p10msb yuv444p12msb yuva420p rgb24 bgr24 rgba bgra rgb0 bgr0""".split()
+    yuv444p16 yuv444p10msb yuv444p12msb yuva420p rgb24 bgr24 rgba bgra rgb0 bgr0
+    gray gray16 grayf32 gbrp10 gbrap16 gbrpf32 rgbf32 rgbaf32""".split()
 SOFTWARE_FORMATS = """yuvj420p yuvj422p yuvj444p yuv420p9 yuv422p14 yuva444p10 argb abgr 0rgb
-    gbrp gbrap""".split()
+    gbrp gbrap rgb48 bgr48 rgba64 bgra64""".split()
 
 
 @in_both_modes
@@ -20,6 +22,23 @@ SOFTWARE_FORMATS = """yuvj420p yuvj422p yuvj444p yuv420p9 yuv422p14 yuva444p10 a
 def test_formats(ffmpeg, backend, mode, format):
     frame = scene(format)
     assert errors(check(ffmpeg, backend, frame, mode), frame).max() > 10
+
+
+@in_both_modes
+@pytest.mark.parametrize("format", ["grayf32", "gbrpf32", "rgbaf32"])
+def test_floats_beyond_black_and_white_keep_their_values(ffmpeg, backend, mode, format):
+    frame, odd = scene(format), [np.inf, -np.inf, np.nan, 1.5, 6e4, 3e38, -0.25, -3e38]
+    place = np.s_[20, 10:18]
+    frame.planes[0][place] = odd
+    found = ffmpeg.filter(call(mode=mode), frame, backend=backend).frame
+    kept = 3 if mode == "classic" else 8  # whose transmission may exceed 1
+    np.testing.assert_array_equal(found.planes[0][place][:kept], np.float32(odd[:kept]))
+    # They count as black or white, and spoil no other pixel.
+    frame.planes[0][place] = np.nan_to_num(odd).clip(0, 1)
+    expected = dehaze(frame, mode)
+    found.planes[0] = found.planes[0].copy()
+    found.planes[0][place] = expected.planes[0][place]
+    assert_agrees(found, expected, mode)
 
 
 @in_both_modes
@@ -37,6 +56,7 @@ def test_software_formats(ffmpeg, mode, format):
         ("yuv444p", {"matrix": "smpte170m", "range": "pc"}),
         ("p010", {"matrix": "bt2020nc", "range": "tv", "primaries": "bt2020"}),
         ("yuv444p16", {"matrix": "bt2020nc", "range": "pc", "transfer": "bt709"}),
+        ("gray10", {"range": "tv"}),
     ],
     ids=short_name,
 )

@@ -25,14 +25,16 @@ class Colour:
     def of(cls, frame):
         format = frame.format
         zeros, peaks = np.zeros(3), np.full(3, float(format.peak))
+        step = 2.0 ** (format.depth - 8)
         if format.is_rgb:
-            return cls(True, BT601_WEIGHTS, zeros, np.diag(peaks), zeros, peaks)
+            if format.name.startswith("gray") and frame.tags.range == "tv" and not format.is_float:
+                zeros, peaks = np.full(3, 16 * step), np.full(3, 235 * step)
+            return cls(True, BT601_WEIGHTS, zeros, np.diag(peaks - zeros), zeros, peaks)
 
         red, blue = RED_AND_BLUE_WEIGHTS[frame.tags.matrix]
         weights = np.array([red, 1 - red - blue, blue])
         u = ([0, 0, 1] - weights) / (2 * (1 - blue))
         v = ([1, 0, 0] - weights) / (2 * (1 - red))
-        step = 2.0 ** (format.depth - 8)
         if frame.tags.range == "pc" or format.name.startswith("yuvj"):
             lowest, highest = zeros, peaks
         else:

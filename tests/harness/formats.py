@@ -42,9 +42,9 @@ class PixelFormat:
         return 1 if self.is_float else (1 << self.depth) - 1
 
     @property
-    def code_value(self) -> int:
-        """The unit of tolerance in integer formats: a step at 8 bits, or at 10 if deeper."""
-        return 1 << max(self.depth - 10, 0)
+    def code_value(self) -> float:
+        """The unit of tolerance: a step at 8 bits, or at 10 if deeper."""
+        return 1 / 1023 if self.is_float else 1 << max(self.depth - 10, 0)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -91,6 +91,11 @@ def _rgb_and_gray_formats() -> Iterator[PixelFormat]:
         yield PixelFormat(f"{order}f32", (order,), 32)
     for depth in (9, 10, 12, 14, 16):
         yield PixelFormat(f"gray{depth}", ("y",), depth)
+        yield PixelFormat(f"gbrp{depth}", ("g", "b", "r"), depth)
+    for depth in (10, 12, 16):
+        yield PixelFormat(f"gbrap{depth}", ("g", "b", "r", "a"), depth)
+    for name in ("rgb48", "bgr48", "rgba64", "bgra64"):
+        yield PixelFormat(name, (name[:-2],), 16)
 
 
 # By FFmpeg's name, without the "le".

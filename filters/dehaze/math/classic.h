@@ -17,7 +17,8 @@ CF_INLINE uint64_t airlight_key(float dark, int x, int y) {
 
 CF_INLINE Rgb colour_at(const Job& job, int x, int y) {
     const Image& input = job.input;
-    return job.colour.rgb(input.code(0, x, y), input.code(1, x, y), input.code(2, x, y));
+    const auto code = [&](int c) { return clamp(input.code(c, x, y), 0.0f, input.format.peak()); };
+    return job.colour.rgb(code(0), code(1), code(2));
 }
 
 CF_INLINE Rgb zone_of(const Job& job, int zone) {

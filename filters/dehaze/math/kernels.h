@@ -18,6 +18,10 @@ constexpr int apply_rows = 2 * apply_warps;
 constexpr int sdr_blocks_per_sm = 4;
 constexpr int hdr_blocks_per_sm = 2;
 
+// Whether a run takes so many registers that a thread can hold fewer of them.
+template <class L>
+constexpr bool is_wide = L::is_float || L::pixel_samples * sizeof(typename L::Sample) > 6;
+
 // Runs along a row that a block of the shrinking pass takes, at most.
 constexpr int shrink_runs = 128;
 constexpr int shrink_columns = shrink_runs * run_pixels;

@@ -153,7 +153,7 @@ public:
 
     CF_INLINE float luma(float code) const { return code * weight_[0] - black_; }
     CF_INLINE float luma(float red, float green, float blue) const {
-        return red * weight_[0] + green * weight_[1] + blue * weight_[2];
+        return red * weight_[0] + green * weight_[1] + blue * weight_[2] - black_;
     }
     CF_INLINE float at(const GuidedCoeffs& own, float luma) const {
         return max(

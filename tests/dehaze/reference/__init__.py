@@ -4,7 +4,7 @@
 from dataclasses import replace
 
 import numpy as np
-from harness.colour import Colour, pixel_codes
+from harness.colour import BT601_WEIGHTS, Colour, pixel_codes
 from harness.windows import block_mean
 
 from . import auto, classic
@@ -51,6 +51,14 @@ def gray_picture(frame, values):
     return [codes[..., 0], codes[::down, ::across, 1], codes[::down, ::across, 2]]
 
 
+def _as_measured(frame):
+    """Gray is neutral RGB, and floats count from 0 to 1."""
+    planes = [np.nan_to_num(p).clip(0, 1) if frame.format.is_float else p for p in frame.planes]
+    if frame.format.components != "y":
+        return replace(frame, planes=planes)
+    return replace(frame, format=replace(frame.format, layout=("r", "g", "b")), planes=planes * 3)
+
+
 def dehaze(
     frame,
     mode="auto",
@@ -65,8 +73,11 @@ def dehaze(
 
     `earlier` has the frames that came before.
     """
+    given, is_gray = frame, frame.format.components == "y"
+    *earlier, frame = map(_as_measured, [*earlier, frame])
     if airlight != "auto":
-        options["airlight"] = np.array(list(bytes.fromhex(airlight.removeprefix("0x")))) / 255
+        colour = np.array(list(bytes.fromhex(airlight.removeprefix("0x")))) / 255
+        options["airlight"] = np.full(3, colour @ BT601_WEIGHTS) if is_gray else colour
     if mode == "classic":
         options.pop("adapt", None)
     elif strength < 0:
@@ -74,6 +85,7 @@ def dehaze(
     window = MODES[mode].TEMPORAL if temporal is None else temporal
     found = MODES[mode].estimate([*earlier, frame][-1 - window :], abs(strength), **options)
 
+    frame = replace(frame, planes=given.planes * 3 if is_gray else given.planes)
     if output == "image":
         solver = solve_hdr if mode == "auto" and Light.of(frame).curve else solve
         planes = solver(frame, found.transmission, found.airlight, adds_haze=strength < 0)
@@ -81,8 +93,10 @@ def dehaze(
         planes = gray_picture(frame, getattr(found, output))
     names = ("haze", "airlight_r", "airlight_g", "airlight_b")
     stats = zip(names, (found.haze, *found.airlight.clip(0, 1)), strict=True)
+    if not given.format.is_float:
+        planes = [np.rint(plane).astype(np.int32) for plane in planes]
     return replace(
-        frame,
-        planes=[np.rint(plane).astype(np.int32) for plane in planes] + frame.planes[3:],
+        given,
+        planes=planes[: len(given.planes)] + given.planes[3:],
         metadata={f"lavfi.dehaze.{name}": f"{value:f}" for name, value in stats},
     )
