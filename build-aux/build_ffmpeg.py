@@ -53,6 +53,27 @@ def write_link_args(objects: Path) -> None:
     (objects / "link.args").write_text("\n".join([archives, *system]) + "\n")
 
 
+def make(objects: Path) -> None:
+    """With a count of the steps in place of their names."""
+    jobs = [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
+    command = ["make", "--silent", *jobs, *PROGRAMS]
+    plan = subprocess.run([*command, "--dry-run"], cwd=objects, capture_output=True, text=True)
+    if not (plan.stdout or plan.returncode):
+        return
+    total, done = max(len(re.findall(r'^printf "\w+\\t', plan.stdout, re.M)), 1), 0
+    with subprocess.Popen(command, cwd=objects, stdout=subprocess.PIPE, text=True) as process:
+        for line in process.stdout or []:
+            if not re.match(r"[A-Z0-9]+\t", line):
+                print(line, end="", flush=True)
+                continue
+            done += 1
+            if sys.stdout.isatty() or done % 100 == 0 or done == total:
+                end = "\r" if sys.stdout.isatty() and done < total else "\n"
+                print(f"Building FFmpeg: step {done} of {max(total, done)}", end=end, flush=True)
+    if process.returncode:
+        raise BuildError("FFmpeg's make failed; the compiler's message is above.")
+
+
 def publish(program: Path, folder: Path) -> None:
     """Replace by rename, so that a running or starting copy is never half written."""
     target = folder / program.name
@@ -71,11 +92,7 @@ def main() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         source_tree.update(args.source, args.build / "ffmpeg-src")
         configure(objects, args.configure_args)
-        jobs = (
-            [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
-        )
-        if subprocess.run(["make", *jobs, *PROGRAMS], cwd=objects, check=False).returncode:
-            raise BuildError("FFmpeg's make failed; the compiler's message is above.")
+        make(objects)
         for name in PROGRAMS:
             publish(objects / name, args.build)
 

@@ -23,7 +23,7 @@ from source_tree import BuildError, sync_tree, unpack
 class Release:
     package: str
     version: str
-    url: str
+    url: str | None  # None where Debian's tarball is the one that we want
     hashes: tuple[str, ...]  # SHA-256 of the upstream tarball, and of other origins' that differ
     conda_package: str | None = None
 
@@ -38,8 +38,8 @@ CONDA_PACKAGES = {"nv-codec-headers-13.0": "ffnvcodec-headers"}
 
 
 def pinned(name: str, version: str, *hashes: str) -> Release:
-    package = name.rpartition("-")[0]
-    url = URLS[package].format(version)
+    package = name.rpartition("-")[0] or name
+    url = URLS[package].format(version) if package in URLS else None
     return Release(package, version, url, hashes, CONDA_PACKAGES.get(name))
 
 
@@ -48,7 +48,7 @@ RELEASES = {
     for line in PINS.read_text(encoding="utf-8").splitlines()
     if line.strip() and not line.startswith("#")
 }
-DEBIAN_SUITES = ("forky", "sid")
+SUITES, LIBRARY_SUITES = ("forky", "sid"), ("trixie", "forky")
 
 
 def is_pinned(tarball: Path, release: Release) -> bool:
@@ -56,6 +56,8 @@ def is_pinned(tarball: Path, release: Release) -> bool:
 
 
 def from_upstream(release: Release, work: Path) -> Path:
+    if not release.url:
+        raise BuildError("we take this one from Debian")
     tarball = work / "download"
     with urllib.request.urlopen(release.url, timeout=20) as reply, tarball.open("wb") as file:
         shutil.copyfileobj(reply, file)
@@ -88,15 +90,16 @@ def debian_version(release: Release, listing: str) -> str:
     """Debian's name for the pinned version. Its rolling suites drop that when they move on."""
     if found := re.search(rf"^Version: ((\d+:)?{re.escape(release.version)}-.*)", listing, re.M):
         return found[1]
-    tarballs = re.findall(r"^ (\w{64}) \d+ \S+_([\d.]+)\.orig\.tar\.\w+$", listing, re.M)
+    tarballs = re.findall(r"^ (\w{64}) \d+ \S+_(\S+)\.orig\.tar\.\w+$", listing, re.M)
     offered = {version: digest for digest, version in tarballs}
     lost = f"the archive no longer has version {release.version}"
     series = ".".join(release.version.split(".")[:2])
     for version, digest in offered.items():
-        if f"{version}.".startswith(f"{series}."):
+        if f"{version}.".startswith(f"{series}.") or not release.url:
+            name = f"{release.package}-{series}" if release.url else release.package
             raise BuildError(
                 f"{lost}, but {version}. Check that release's signature, and change its line in "
-                f"{PINS} to:\n    {release.package}-{series} {version} {digest}"
+                f"{PINS} to:\n    {name} {version} {digest}"
             )
     raise BuildError(f"{lost}, and none of that series: only {', '.join(offered) or 'others'}")
 
@@ -110,8 +113,9 @@ def from_debian(release: Release, work: Path) -> Path:
     for folder in ("lists/partial", "cache", "parts"):
         (work / folder).mkdir(parents=True)
     # The keyring may predate these suites. The pinned hash is what vouches for the file.
+    suites = SUITES if release.url else LIBRARY_SUITES
     (work / "sources.list").write_text(
-        "".join(f"deb-src [trusted=yes] {mirrors[0]} {suite} main\n" for suite in DEBIAN_SUITES)
+        "".join(f"deb-src [trusted=yes] {mirrors[0]} {suite} main\n" for suite in suites)
     )
     private = (
         f"-oDir::Etc::SourceList={work}/sources.list",
@@ -146,8 +150,14 @@ def fetch(release: Release, cache: Path, origins: list[str]) -> Path:
                 failures += f"  {origin}: {error}\n"
     raise BuildError(
         f"Cannot get {release.package} {release.version}:\n{failures}"
-        f"Download {release.url} elsewhere and save it as {tarball}."
+        f"Download {release.url or 'it'} elsewhere and save it as {tarball}."
     )
+
+
+def cached_tarball(name: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clearframe"
+    origins = os.environ.get("CLEARFRAME_FETCH_FROM", "upstream,debian,conda-forge").split(",")
+    return fetch(RELEASES[name], cache.absolute(), origins)
 
 
 def install_headers(release: Release, tarball: Path, folder: Path) -> None:
@@ -165,12 +175,9 @@ def main() -> None:
     parser.add_argument("name", choices=RELEASES)
     parser.add_argument("--unpack", type=Path, help="put the headers here, and print this path")
     args = parser.parse_args()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "clearframe"
-    origins = os.environ.get("CLEARFRAME_FETCH_FROM", "upstream,debian,conda-forge").split(",")
-    release = RELEASES[args.name]
-    tarball = fetch(release, cache.absolute(), origins)
+    tarball = cached_tarball(args.name)
     if args.unpack:
-        install_headers(release, tarball, args.unpack)
+        install_headers(RELEASES[args.name], tarball, args.unpack)
     print(args.unpack or tarball)
 
 

@@ -142,7 +142,7 @@ def test_enable(ffmpeg):
 
 def test_float_is_refused(ffmpeg):
     log = ffmpeg.filter_error("bilateral", noise("grayf32", 8, 8), backend="cuda")
-    assert "does not take grayf32le frames. It takes gray and YUV" in log
+    assert "does not take grayf32le frames. It takes gray, planar RGB" in log
 
 
 def test_the_stock_filter_is_there_too(ffmpeg):

@@ -15,17 +15,12 @@ driver_core = static_library('driver_core',
   pic: true,
 )
 
-kernel_names = run_command(python, '-c',
-  'import sys, pathlib; print(*sorted(p.parent.name + "/" + p.stem for p in pathlib.Path(sys.argv[1]).glob("*/*.cu")))',
-  meson.project_source_root() / 'cuda',
-  check: true,
-).stdout().split()
 host_kernels = []
-foreach name : kernel_names
+foreach file : kernel_files
   host_kernels += configure_file(
     input: 'kernels.cpp.in',
-    output: name.underscorify() + '.cu.cpp',
-    configuration: {'SOURCE': 'cuda' / name + '.cu'},
+    output: file.replace('/', '_') + '.cpp',
+    configuration: {'SOURCE': 'cuda' / file},
   )
 endforeach
 

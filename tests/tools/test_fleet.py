@@ -10,8 +10,8 @@ import subprocess
 import time
 
 import pytest
-from clearframe.fleet.timeline import pre_roll
-from clearframe.programs import Programs
+from clearframe.command.fleet.timeline import pre_roll
+from clearframe.command.programs import Programs
 
 from tools.ssh_hosts import SshHosts
 from tools.user import FLEET, User

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""One call of any filter: from arrays and options to the library, and back."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from . import _native
+from ._arrays import HOST, library_of
+
+LAYOUTS = {"hwc": "nhwc", "chw": "nchw", "slices": "nhw"}
+TRANSFERS = {"sdr": 0, "pq": 1, "hlg": 2}
+
+
+def _as_text(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return str(int(value))
+    if not isinstance(value, tuple | list):
+        return str(value)
+    if name != "airlight":
+        return "|".join(map(str, value))
+    if len(value) != 3 or not all(0 <= part <= 1 for part in value):
+        raise ValueError(f"airlight is {value}. Give red, green and blue from 0 to 1.")
+    return bytes(round(255 * part) for part in value).hex()
+
+
+def _place(device: int) -> str:
+    return "the CPU" if device == HOST else f"GPU {device}"
+
+
+class Engine:
+    """A filter on one device."""
+
+    def __init__(self, name: str, device: int) -> None:
+        self.filter = _native.Filter(name, device)
+        self.name, self.device = name, device
+        self._values: dict[str, str] = {}
+        self.gives_field = False
+
+    def configure(self, options: Mapping[str, object]) -> None:
+        """Options that are left out, or None, return to their defaults."""
+        if not (options or self._values):
+            return
+        values = {name: _as_text(name, v) for name, v in options.items() if v is not None}
+        if values == self._values:
+            return
+        check_names(self.name, values)
+        for name in self._values.keys() - values.keys():
+            self.filter.set(name, None)
+            del self._values[name]
+        for name, value in values.items():
+            if self._values.get(name) != value:
+                self.filter.set(name, value)
+                self._values[name] = value
+        self.gives_field = values.get("output") == "field"
+
+    def begin(
+        self,
+        arrays: Mapping[str, Any],
+        layout: str,
+        bits: int | None = None,
+        transfer: str = "sdr",
+    ) -> "Call":
+        """`arrays` are by their roles, the image first."""
+        if layout not in LAYOUTS:
+            raise ValueError(f"layout is {layout!r}. Give 'hwc' or 'chw'.")
+        call = Call(self, arrays, LAYOUTS[layout])
+        if bits or transfer != "sdr":
+            if transfer not in TRANSFERS:
+                raise ValueError(f"transfer is {transfer!r}. Give one of: {', '.join(TRANSFERS)}.")
+            for role, images in zip(arrays, call.inputs, strict=True):
+                if role != "mask":
+                    images.tag(bits or 0, TRANSFERS[transfer])
+        return call
+
+
+class Call:
+    """The arrays of one call."""
+
+    def __init__(self, engine: Engine, arrays: Mapping[str, Any], layout: str) -> None:
+        self._engine, self._layout, self._like = engine, layout, arrays["image"]
+        self._library = library_of(type(self._like))
+        self._stream = self._library.stream(engine.device)
+        self.inputs = [self._images(array, role) for role, array in arrays.items()]
+        for index in range(1, len(arrays)):
+            if (count := self.inputs[index].count) not in (1, self.inputs[0].count):
+                raise ValueError(
+                    f"The {list(arrays)[index]} is a batch of {count}, but there are "
+                    f"{self.inputs[0].count} images. Give one, or one for each."
+                )
+
+    def _images(self, array: Any, role: str, layout: str | None = None) -> _native.Images:
+        library = library_of(type(array))
+        if (device := library.device(array)) != self._engine.device:
+            raise ValueError(
+                f"The {role} is on {_place(device)}, but the filter runs on "
+                f"{_place(self._engine.device)}. Keep them on one device."
+            )
+        if library is not self._library and device != HOST:
+            exported = array.__dlpack__(stream=self._stream or 1)
+        else:
+            exported = library.export(array, self._stream)
+        return _native.Images(exported, role, layout or self._layout, role == "output")
+
+    def make_output(self, out: Any = None) -> None:
+        first, engine = self.inputs[0], self._engine
+        height, width, channels, dtype = engine.filter.describe_output(first)
+        axes, layout, planes = first.axes, self._layout, 1
+        if engine.gives_field:
+            axes, layout, planes = axes.replace("c", ""), "nhw", 4
+        elif channels > 1 and "c" not in axes:
+            layout = "nhwc" if layout == "nhw" else layout
+            axes = layout if "n" in axes else layout[1:]
+        elif channels == 1 < first.channels and axes == "hwc":
+            axes = "hw"
+        extents = {"n": first.count, "h": height, "w": width, "c": channels}
+        shape = [extents[axis] for axis in axes]
+        if out is None:
+            empty = self._library.empty
+            self._results = [
+                empty(self._like, shape, dtype, engine.filter, self.inputs) for _ in range(planes)
+            ]
+        elif list(getattr(out, "shape", shape)) == shape:
+            self._results = [out]
+        else:
+            raise ValueError(f"out has the shape {tuple(out.shape)}, but needs {tuple(shape)}.")
+        self._outputs = [self._images(result, "output", layout) for result in self._results]
+        if self._outputs[0].count != first.count:
+            raise ValueError(f"out must hold {first.count} images.")
+        self._is_given = out is not None
+
+    def run(self, each_alone: bool) -> int:
+        return self._engine.filter.run(self.inputs, self._outputs, self._stream, each_alone)
+
+    def drain(self, index: int) -> bool:
+        return self._engine.filter.drain(self._outputs, index, self._stream)
+
+    def results(self) -> list[Any]:
+        if self._is_given:
+            return self._results
+        return [self._library.finish(self._like, result) for result in self._results]
+
+
+def check_names(name: str, options: Mapping[str, object]) -> None:
+    known = _native.options(name)
+    for option in options:
+        if option not in known:
+            raise TypeError(f"{name} has no option '{option}'. It has: {', '.join(known)}.")
+
+
+def device_of(array: Any) -> int:
+    return library_of(type(array)).device(array)
+
+
+class _Kept(threading.local):
+    def __init__(self) -> None:
+        self.engines: dict[tuple[str, int], Engine] = {}
+
+
+_kept = _Kept()
+
+
+def engine_for(name: str, image: Any, options: Mapping[str, object]) -> Engine:
+    """On a GPU each thread keeps its own, since to free its memory would wait for the device."""
+    device = device_of(image)
+    engine = _kept.engines.get((name, device)) or Engine(name, device)
+    if device != HOST:
+        _kept.engines[name, device] = engine
+    engine.configure(options)
+    return engine
+
+
+def release_memory() -> None:
+    """Free the GPU memory that the functions keep for this thread's next call."""
+    _kept.engines.clear()

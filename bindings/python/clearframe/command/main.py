@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The commands' entry points."""
+
+import os
+import signal
+import sys
+
+from . import cli, installation
+from .fleet import cli as fleet_cli
+from .processes import ToolError, run_tool
+from .programs import Programs
+
+USAGE = """\
+usage: clearframe VERB ...
+
+  dehaze INPUT OUTPUT   clear the haze from a video, a picture or a folder
+  fleet INPUT OUTPUT    the same for video, on many GPUs or hosts
+  install frei0r        add the plugin for video editors, for this user
+  install pictures      add the libraries that read pictures, where pip has not
+
+Each verb takes --help."""
+
+
+def _dispatch(args: list[str]) -> None:
+    match args:
+        case [] | ["-h" | "--help"] | ["install", "-h" | "--help"]:
+            print(USAGE)
+        case ["install", "frei0r"]:
+            installation.install_frei0r()
+        case ["install", "pictures"]:
+            installation.install_pictures()
+        case _:
+            raise ToolError(f"'{' '.join(args[:2])}' is not a command.\n{USAGE}")
+
+
+def clearframe() -> None:
+    match sys.argv[1:]:
+        case ["dehaze", *args]:
+            run_tool("dehaze", cli.dispatch, args)
+        case ["fleet", *args]:
+            run_tool("dehaze-fleet", fleet_cli.dispatch, args)
+        case args:
+            run_tool("clearframe", _dispatch, args)
+
+
+def dehaze() -> None:
+    run_tool("dehaze", cli.dispatch, sys.argv[1:])
+
+
+def dehaze_fleet() -> None:
+    run_tool("dehaze-fleet", fleet_cli.dispatch, sys.argv[1:])
+
+
+def _become(name: str) -> None:
+    def execute(args: list[str]) -> None:
+        program = Programs.find().folder / name
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # which Python ignores
+        os.execv(program, [program, *args])
+
+    run_tool(f"clearframe-{name}", execute, sys.argv[1:])
+
+
+def ffmpeg() -> None:
+    _become("ffmpeg")
+
+
+def ffprobe() -> None:
+    _become("ffprobe")

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Dehaze one input with ffmpeg."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from .command import Command, build_command
+from .containers import HOLDS_ROTATION, has_picture_name
+from .damage import damage_report
+from .destination import draft_of
+from .losses import losses
+from .media import Media, inspect
+from .pipeline import Route, check_options
+from .processes import Interrupted, ToolError
+from .programs import Programs, file_url, without_passwords
+from .request import DamagedInputError, Report, Request
+from .running import run_command
+
+
+def announce(programs: Programs, media: Media, command: Command, output: Path) -> None:
+    seconds = media.contents.seconds
+    length = f", {seconds:.1f} s" if seconds and not media.is_picture else ""
+    for pipeline, encoder in zip(command.pipelines, command.encoders, strict=True):
+        frame, codec = pipeline.track.frame, pipeline.track.stream.codec
+        print(f"Input: {frame.width}x{frame.height} {codec} {frame.pixels.name}{length}")
+        print(f"Dehazing on {pipeline.description}")
+        print(f"Encoder: {encoder.name}")
+    line = [str(programs.folder / "ffmpeg"), "-v", "warning", "-stats", *command.args]
+    print(f"Running: {without_passwords(shlex.join([*line, file_url(output)]))}")
+
+
+def dehaze_video(request: Request, finish: Callable[[Path], list[str]] | None = None) -> Report:
+    """finish(draft) may add to the file before it is delivered, and gives notes."""
+    programs, output, settings = Programs.find(), request.output, request.settings
+    check_options(programs, settings.filter_options)
+    settings = replace(settings, filter_options=["stats=1", *settings.filter_options])
+    media = inspect(programs, request.source, settings)
+    if has_picture_name(output) and not media.is_picture:
+        raise ToolError(f"{media.source} is a video, so OUTPUT must be one too, such as clear.mp4.")
+
+    def command_for(route: Route) -> Command:
+        command = build_command(programs, media, settings, route, output)
+        if not request.quiet:
+            announce(programs, media, command, output)
+        return command
+
+    route = Route(
+        "cpu" if media.is_picture and request.device == "auto" else request.device,
+        output.suffix.lower() in HOLDS_ROTATION and not media.is_picture,
+    )
+    with draft_of(output, request.overwrite) as draft:
+        try:
+            outcome = run_command(programs, media, route, command_for, draft.path, request.quiet)
+        except (Interrupted, ToolError):
+            # A camera cannot play it again.
+            if media.is_live and (saved := draft.deliver_partial()):
+                print(f"What was recorded is in {saved}")
+            raise
+        if outcome.damage:
+            saved = draft.deliver_partial()
+            raise DamagedInputError(damage_report(media.source, outcome.damage, saved), saved)
+        results = [pipeline.result for pipeline in outcome.command.pipelines]
+        notes = outcome.command.notes + losses(programs, media, results, draft.path, settings)
+        notes += finish(draft.path) if finish and draft.path.is_file() else []
+        draft.deliver()
+    return Report(outcome.haze, notes)
