@@ -48,7 +48,7 @@ RELEASES = {
     for line in PINS.read_text(encoding="utf-8").splitlines()
     if line.strip() and not line.startswith("#")
 }
-SUITES, LIBRARY_SUITES = ("forky", "sid"), ("trixie", "forky")
+SUITES, LIBRARY_SUITES = ("forky", "sid"), ("bookworm", "trixie", "forky")
 
 
 def is_pinned(tarball: Path, release: Release) -> bool:

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <climits>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -136,8 +138,9 @@ public:
     Filter& operator=(const Filter&) = delete;
     ~Filter() { clearframe_close(filter_); }
 
-    void set(const char* name, const char* value) {
-        checked(alone([&] { return clearframe_set(filter_, name, value); }));
+    void set(const char* name, const std::optional<std::string>& value) {
+        checked(
+            alone([&] { return clearframe_set(filter_, name, value ? value->c_str() : nullptr); }));
     }
 
     nb::tuple describe_output(const Images& input) {
@@ -288,7 +291,7 @@ NB_MODULE(_native, module) {
         .def("drain", &Filter::drain)
         .def("reset", &Filter::reset)
         .def("statistics", &Filter::statistics)
-        .def("allocate", &Filter::allocate)
+        .def("allocate", &Filter::allocate, "shape"_a, "type"_a, "sources"_a.none())
         .def("transfer", &Filter::transfer)
         .def("order_after", &Filter::order_after);
 }

@@ -12,7 +12,7 @@ from harness import from_rgb, hazy_scene
 from tools.user import TOOL, User
 
 CHECKOUT = TOOL.parent.parent
-COMMANDS = {"dehaze", "dehaze-fleet", "clearframe-ffmpeg", "clearframe-ffprobe"}
+COMMANDS = {"clearframe", "dehaze", "dehaze-fleet", "clearframe-ffmpeg", "clearframe-ffprobe"}
 
 
 def run(*command, **options):
@@ -47,14 +47,52 @@ def assert_it_works(prefix, folder):
 
 
 def test_nothing_shadows_the_systems_ffmpeg(prefix):
-    assert set(os.listdir(prefix)) == {"bin", "lib", "share"}
+    assert set(os.listdir(prefix)) == {"bin", "include", "lib", "share"}
     assert set(os.listdir(prefix / "bin")) == COMMANDS
-    assert os.listdir(prefix / "lib") == ["clearframe"]
+    assert os.listdir(prefix / "include") == ["clearframe.h"]
+    assert all("lib/clearframe/" in str(path) for path in prefix.rglob("libav*"))
     assert not list(prefix.rglob("libcuda*"))
 
 
 def test_the_installed_tools_work(prefix, tmp_path):
     assert_it_works(prefix, tmp_path)
+
+
+def test_the_installed_tools_say_what_pictures_need(prefix, build_dir, tmp_path):
+    user = User(prefix / "lib/clearframe/bin", tmp_path, real_gpu=True)
+    user.env |= {"PATH": os.defpath, "XDG_DATA_HOME": str(tmp_path)}
+    user.make("in.png")
+    tool = prefix / "bin/dehaze"
+    assert "clearframe install pictures" in user.refusal("in.png", "out.png", tool=tool)
+    (tmp_path / "clearframe/venv/bin").mkdir(parents=True)
+    python = tmp_path / "clearframe/venv/bin/python"
+    python.write_text(f'#!/bin/sh\nexec "{CHECKOUT}/build/venv/bin/python" "$@"\n')
+    python.chmod(0o755)
+    assert b"Wrote out.png" in user.succeed(tool, "in.png", "out.png")
+
+
+def test_the_library_links_through_pkg_config(prefix, ffmpeg, tmp_path):
+    (package,) = prefix.rglob("clearframe.pc")
+    flags = subprocess.check_output(
+        ["pkg-config", "--cflags", "--libs", "clearframe"],
+        env=os.environ | {"PKG_CONFIG_PATH": str(package.parent)},
+        text=True,
+    )
+    source, program = prefix / "share/doc/clearframe/examples/dehaze.c", tmp_path / "example"
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    run(
+        "cc",
+        *strict,
+        source,
+        *shlex.split(flags),
+        f"-Wl,-rpath,{package.parent.parent}",
+        "-o",
+        program,
+    )
+    frames = [from_rgb(hazy_scene(64, 48) * light, "rgb24") for light in (1, 0.95)]
+    hazy = b"".join(frame.pack() for frame in frames)
+    clear = run(program, "64x48", "0.8", input=hazy, capture_output=True).stdout
+    assert clear == b"".join(f.pack() for f in ffmpeg.filter("dehaze=strength=0.8", frames).frames)
 
 
 @pytest.mark.cuda

@@ -2,7 +2,6 @@
 """dehaze inside a graph: threads, the timeline, and neighbours that do not fit."""
 
 import pytest
-from harness import noise
 
 from dehaze.checks import assert_agrees, call, identical, in_both_modes, scene
 from dehaze.reference import dehaze

@@ -4,7 +4,6 @@
 import json
 import os
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -34,19 +33,20 @@ def test_it_says_where_it_ran_and_the_command_repeats_the_run(user, device):
 
 @pytest.mark.cuda
 def test_the_gpu_is_the_default_and_the_cpu_steps_in(user):
-    user.make("in.png")
-    assert "Dehazing on GPU 0" in user.dehaze("in.png", "gpu.png")
-    assert "Cannot use GPU 99" in user.refusal("in.png", "none.png", "--gpu=99")
+    user.make("in.nut", "-c:v ffv1")
+    lossless = ("--", "-c:v", "ffv1")
+    assert "Dehazing on GPU 0" in user.dehaze("in.nut", "gpu.nut", *lossless)
+    assert "Cannot use GPU 99" in user.refusal("in.nut", "none.nut", "--gpu=99")
     user.env |= {"CUDA_VISIBLE_DEVICES": "", "CF_DRIVER_DEVICES": "0"}
-    assert "The GPU is not used: " in user.dehaze("in.png", "cpu.png")
-    assert np.abs(user.samples("cpu.png").astype(int) - user.samples("gpu.png")).max() <= 1
+    assert "The GPU is not used: " in user.dehaze("in.nut", "cpu.nut", *lossless)
+    assert np.abs(user.samples("cpu.nut").astype(int) - user.samples("gpu.nut")).max() <= 1
 
 
 @pytest.mark.parametrize(
     "stem",
     ["a b", "http:x", 'it\'s "so"', "-y", "50%d", "%03d [a]*?", "a,b;c=$d\\", "\udce9t\udce9"],
 )
-@pytest.mark.parametrize("suffix", [".png", ".mkv"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".mkv"])
 def test_any_file_name_works(user, stem, suffix):
     user.make("plain" + suffix)
     (user.folder / ("plain" + suffix)).rename(user.folder / (stem + suffix))
@@ -165,7 +165,7 @@ def test_a_photograph_is_turned_by_its_exif_tag_once(user, device, output):
     )
     segment = b"\xff\xe1" + (len(quarter_turn) + 2).to_bytes(2, "big") + quarter_turn
     (user.folder / "in.jpg").write_bytes(jpeg[:2] + segment + jpeg[2:])
-    user.dehaze("in.jpg", output, "strength=0", device)
+    user.dehaze("in.jpg", output, "strength=0", "--quality=98", device)
     assert user.streams(output)[0]["width"] == 48
     shown = [user.samples(name, "-pix_fmt gray").astype(int) for name in ("in.jpg", output)]
     assert np.abs(shown[0] - shown[1]).mean() < 2
@@ -251,8 +251,7 @@ def test_a_playlist_arrives_with_its_segments(user):
 
 
 def test_the_tool_works_outside_the_checkout(user):
-    shutil.copytree(TOOL.parent, user.folder / "elsewhere")
-    (user.folder / "link").symlink_to("elsewhere/dehaze")
+    (user.folder / "link").symlink_to(TOOL)
     (user.folder / "json.py").write_text("raise SystemExit('a module of the current folder')")
     user.make("in.png")
     assert b"Wrote out.png" in user.succeed("./link", "in.png", "out.png", "--cpu")

@@ -64,7 +64,7 @@ class User:
         return self.succeed(self.build / "ffmpeg", "-v", "error", "-y", *shlex.split(args))
 
     def make(self, name, args=""):
-        one = "-frames:v 1" if name.endswith((".png", ".jpg")) else ""
+        one = "-frames:v 1" if name.endswith((".png", ".jpg", ".tif")) else ""
         self.ffmpeg(f"-f lavfi -i {HAZY} {args} {one} {name}")
 
     def probe(self, name, args):

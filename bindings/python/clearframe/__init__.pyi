@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+from ._arrays import DeviceArray as DeviceArray
+from ._engine import release_memory as release_memory
 from ._filters import BlockMatcher as BlockMatcher
 from ._filters import Dehazer as Dehazer
 from ._filters import Gradient as Gradient
@@ -10,7 +12,5 @@ from ._filters import dehaze as dehaze
 from ._filters import gaussgrad as gaussgrad
 from ._filters import grayscale as grayscale
 from ._filters import guided as guided
-from ._arrays import DeviceArray as DeviceArray
-from ._engine import release_memory as release_memory
 
 __version__: str

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._arrays import HOST, library_of
+from ._arrays import HOST, Array, library_of
 
 LAYOUTS = {"hwc": "nhwc", "chw": "nchw", "slices": "nhw"}
 TRANSFERS = {"sdr": 0, "pq": 1, "hlg": 2}
@@ -89,7 +89,7 @@ class Call:
                     f"{self.inputs[0].count} images. Give one, or one for each."
                 )
 
-    def _images(self, array: Any, role: str, layout: str | None = None) -> _native.Images:
+    def _images(self, array: Array, role: str, layout: str | None = None) -> _native.Images:
         library = library_of(type(array))
         if (device := library.device(array)) != self._engine.device:
             raise ValueError(
@@ -102,7 +102,7 @@ class Call:
             exported = library.export(array, self._stream)
         return _native.Images(exported, role, layout or self._layout, role == "output")
 
-    def make_output(self, out: Any = None) -> None:
+    def make_output(self, out: Array = None) -> None:
         first, engine = self.inputs[0], self._engine
         height, width, channels, dtype = engine.filter.describe_output(first)
         axes, layout, planes = first.axes, self._layout, 1
@@ -148,7 +148,7 @@ def check_names(name: str, options: Mapping[str, object]) -> None:
             raise TypeError(f"{name} has no option '{option}'. It has: {', '.join(known)}.")
 
 
-def device_of(array: Any) -> int:
+def device_of(array: Array) -> int:
     return library_of(type(array)).device(array)
 
 
@@ -160,7 +160,7 @@ class _Kept(threading.local):
 _kept = _Kept()
 
 
-def engine_for(name: str, image: Any, options: Mapping[str, object]) -> Engine:
+def engine_for(name: str, image: Array, options: Mapping[str, object]) -> Engine:
     """On a GPU each thread keeps its own, since to free its memory would wait for the device."""
     device = device_of(image)
     engine = _kept.engines.get((name, device)) or Engine(name, device)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from . import _native
-from ._arrays import HOST
+from ._arrays import HOST, Array
 from ._arrays import DeviceArray as DeviceArray
 from ._engine import Call, Engine, check_names, device_of, engine_for
 from ._engine import release_memory as release_memory
@@ -19,19 +19,19 @@ Documented = TypeVar("Documented")
 class MotionField(NamedTuple):
     """Planes of float32, with an entry for every `step`-th pixel of the first image."""
 
-    u: Any  # pixels to the right; NaN where there is no vector
-    v: Any  # pixels down
-    score: Any  # the normalised cross-correlation
-    block: Any  # the side that won
+    u: Array  # pixels to the right; NaN where there is no vector
+    v: Array  # pixels down
+    score: Array  # the normalised cross-correlation
+    block: Array  # the side that won
 
 
 class Gradient(NamedTuple):
     """Planes of float32, in the input's values for each unit of `spacing`."""
 
-    x: Any
-    y: Any
-    z: Any
-    reliable: Any  # 1; 0 near a sample below `threshold`; -1 where it is masked out
+    x: Array
+    y: Array
+    z: Array
+    reliable: Array  # 1; 0 near a sample below `threshold`; -1 where it is masked out
 
 
 def _with_options_of(name: str) -> Callable[[Documented], Documented]:
@@ -44,31 +44,31 @@ def _with_options_of(name: str) -> Callable[[Documented], Documented]:
     return documented
 
 
-def _packed(call: Call, field: Callable[..., Any] = tuple) -> Any:
+def _packed(call: Call, field: Callable[..., Any] = tuple) -> Array:
     results = call.results()
     return results[0] if len(results) == 1 else field(*results)
 
 
-def _each_alone(call: Call, out: Any = None, field: Callable[..., Any] = tuple) -> Any:
+def _each_alone(call: Call, out: Array = None, field: Callable[..., Any] = tuple) -> Array:
     call.make_output(out)
     call.run(True)
     return _packed(call, field)
 
 
-def _inputs(image: Any, role: str, other: Any) -> dict[str, Any]:
+def _inputs(image: Array, role: str, other: Array) -> dict[str, Any]:
     return {"image": image} if other is None else {"image": image, role: other}
 
 
 @_with_options_of("dehaze")
 def dehaze(
-    image: Any,
+    image: Array,
     *,
     layout: str = "hwc",
     bits: int | None = None,
     transfer: str = "sdr",
-    out: Any = None,
+    out: Array = None,
     **options: object,
-) -> Any:
+) -> Array:
     """Remove haze and fog from an image, or from each of a batch. For video, see Dehazer.
 
     `bits` is how many of a uint16's low bits are used. `transfer` may be "pq" or "hlg".
@@ -80,8 +80,13 @@ def dehaze(
 
 @_with_options_of("bilateral")
 def bilateral(
-    image: Any, *, layout: str = "hwc", bits: int | None = None, out: Any = None, **options: object
-) -> Any:
+    image: Array,
+    *,
+    layout: str = "hwc",
+    bits: int | None = None,
+    out: Array = None,
+    **options: object,
+) -> Array:
     """Smooth an image of integers but keep its edges. It runs on a GPU only."""
     engine = engine_for("bilateral", image, options)
     return _each_alone(engine.begin({"image": image}, layout, bits), out)
@@ -89,14 +94,14 @@ def bilateral(
 
 @_with_options_of("guided")
 def guided(
-    image: Any,
-    guidance: Any = None,
+    image: Array,
+    guidance: Array = None,
     *,
     layout: str = "hwc",
     bits: int | None = None,
-    out: Any = None,
+    out: Array = None,
     **options: object,
-) -> Any:
+) -> Array:
     """Smooth an image of integers but keep the edges of `guidance`, or else its own.
 
     It runs on a GPU only. As in FFmpeg it filters the first channel: `planes=7` takes three.
@@ -107,8 +112,13 @@ def guided(
 
 @_with_options_of("grayscale")
 def grayscale(
-    image: Any, *, layout: str = "hwc", bits: int | None = None, out: Any = None, **options: object
-) -> Any:
+    image: Array,
+    *,
+    layout: str = "hwc",
+    bits: int | None = None,
+    out: Array = None,
+    **options: object,
+) -> Array:
     """Convert between colour and gray. The channels and the type stay, unless `format` is given.
 
     That is gray, gray16, grayf32, rgb24, rgb48, rgbf32, rgba, rgba64 or rgbaf32.
@@ -119,15 +129,15 @@ def grayscale(
 
 @_with_options_of("blockmatch")
 def blockmatch(
-    before: Any,
-    after: Any,
+    before: Array,
+    after: Array,
     *,
-    mask: Any = None,
+    mask: Array = None,
     output: str = "field",
     layout: str = "hwc",
     bits: int | None = None,
     **options: object,
-) -> Any:
+) -> Array:
     """Measure how far each point of `before` has moved in `after`, where `mask` is not zero.
 
     Returns a MotionField, or with output="color" a picture of it.
@@ -140,8 +150,13 @@ def blockmatch(
 
 @_with_options_of("gaussgrad")
 def gaussgrad(
-    image: Any, *, mask: Any = None, layout: str = "hwc", bits: int | None = None, **options: object
-) -> Any:
+    image: Array,
+    *,
+    mask: Array = None,
+    layout: str = "hwc",
+    bits: int | None = None,
+    **options: object,
+) -> Array:
     """The gradient under a Gaussian: its length, its direction, or with output="field" a Gradient.
 
     With dims=3 the array is a volume of slices x H x W, and `spacing` is (x, y, z).
@@ -205,7 +220,7 @@ class Dehazer(_Stream):
     ) -> None:
         super().__init__("dehaze", options, layout, bits, transfer)
 
-    def __call__(self, frame: Any, *, out: Any = None) -> Any:
+    def __call__(self, frame: Array, *, out: Array = None) -> Array:
         """Dehaze the next frame, or a batch of the next ones."""
         call = self._begin({"image": frame})
         call.make_output(out)
@@ -220,7 +235,7 @@ class BlockMatcher(_Stream):
     def __init__(self, *, layout: str = "hwc", bits: int | None = None, **options: object) -> None:
         super().__init__("blockmatch", {"output": "field", **options}, layout, bits, "sdr")
 
-    def __call__(self, frame: Any, *, mask: Any = None) -> Any:
+    def __call__(self, frame: Array, *, mask: Array = None) -> Array:
         """The motion from the last frame to this one. Give a mask with every frame, or none."""
         call = self._begin(_inputs(frame, "mask", mask), mask=mask is not None)
         call.make_output()
@@ -236,7 +251,7 @@ class VolumeGradient(_Stream):
         super().__init__("gaussgrad", {**options, "dims": 3}, layout, bits, "sdr")
         self._last: dict[str, Any] = {}
 
-    def __call__(self, slice: Any, *, mask: Any = None) -> Any:
+    def __call__(self, slice: Array, *, mask: Array = None) -> Array:
         """Take the next slice, and return the oldest one's result once it is due, or else None."""
         arrays = _inputs(slice, "mask", mask)
         if self._last and self._last.keys() != arrays.keys():

@@ -57,7 +57,9 @@ def _places(batch: Batch) -> tuple[dict[Path, Path], list[Path]]:
         else:
             others.append(given)
     if not places:
-        raise ToolError(f"There is no picture or video. These endings count: {' '.join(sorted(ENDINGS))}")
+        raise ToolError(
+            f"There is no picture or video. These endings count: {' '.join(sorted(ENDINGS))}"
+        )
     followers = {file for source, place in places.items() for file in sidecars_of(source, place)}
     return places, [file for file in others if file not in followers]
 
@@ -102,7 +104,10 @@ def _answers(requests: list[Request], jobs: int) -> Generator[tuple[Request, Ans
             except EOFError:
                 process.join()
                 error = f"its process ended with status {process.exitcode}."
-                answer = Result(str(request.source), str(request.output), "failed", error=error), None
+                answer = (
+                    Result(str(request.source), str(request.output), "failed", error=error),
+                    None,
+                )
             process.join()
             pipe.close()
             yield request, answer
@@ -157,7 +162,10 @@ def run_batch(batch: Batch) -> list[Result]:
     backlog = backlog_of(outputs, ledger, template.overwrite)
     wanted = [requests[source] for source in backlog.wanted]
     _check_options(wanted)
-    print(f"{len(wanted)} to dehaze, {len(backlog.done)} already in {template.output}, {left_out(others)}")
+    print(
+        f"{len(wanted)} to dehaze, {len(backlog.done)} already in {template.output}, "
+        + left_out(others)
+    )
 
     results = {}
     for source, fault in backlog.faults.items():

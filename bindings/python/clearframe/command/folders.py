@@ -29,7 +29,9 @@ def files_below(folder: Path, barred: frozenset[Path]) -> Iterator[Path]:
             yield from files_below(path, barred | {path.resolve()})
 
 
-def find_inputs(folder: Path, output: Path, endings: Collection[str]) -> tuple[list[Path], list[Path]]:
+def find_inputs(
+    folder: Path, output: Path, endings: Collection[str]
+) -> tuple[list[Path], list[Path]]:
     """And the other files."""
     inputs: list[Path] = []
     others: list[Path] = []

@@ -29,6 +29,7 @@ def set_up(checkout: Path, *args: str) -> None:
 
 def prepare_for_pictures(on_gpu: bool) -> None:
     """In a checkout's first run, this starts the command again in the new environment."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts one a core, for nothing
     if CHECKOUT:
         venv = CHECKOUT / "build/venv"
         is_inside = Path(sys.prefix).resolve() == venv.resolve()

@@ -54,7 +54,8 @@ def _frames(request: Request) -> Iterator[tuple[str, Page]]:
     programs = Programs.find()
     media = inspect(programs, request.source, request.settings)
     track, seconds = media.tracks[0], 0 if media.is_picture else media.contents.seconds or 0
-    shrink = f"scale='min({SIDE},iw*sar)':'min({SIDE},ih)':force_original_aspect_ratio=decrease:reset_sar=1"
+    shrink = f"scale='min({SIDE},iw*sar)':'min({SIDE},ih)'"
+    shrink += ":force_original_aspect_ratio=decrease:reset_sar=1"
     graph = graph_of([*request.settings.before, shrink, "format=rgb48be"])
     facts = {} if request.settings.before else track.stream.facts
     failure, found = "", False
@@ -72,7 +73,9 @@ def _frames(request: Request) -> Iterator[tuple[str, Page]]:
             failure = first_complaint(os.fsdecode(log))
             continue
         page, found = page_of(pyvips.Image.pngload_buffer(png)), True
-        page.transfer = {"smpte2084": PQ, "arib-std-b67": HLG}.get(facts.get("color_transfer", ""), SRGB)
+        page.transfer = {"smpte2084": PQ, "arib-std-b67": HLG}.get(
+            facts.get("color_transfer", ""), SRGB
+        )
         page.primaries = BT2020 if facts.get("color_primaries") == "bt2020" else BT709
         yield f"Input at {(time or 0) // 60:.0f}:{(time or 0) % 60:04.1f}", page
     if not found:
@@ -108,7 +111,9 @@ def write_preview(request: Request) -> Report:
             sheet.paste(image, (x * width, y * height + CAPTION))
     with draft_of(request.output, request.overwrite) as draft:
         written, kind = draft.path.with_name("sheet"), PICTURE_KINDS[request.output.suffix.lower()]
-        sheet.save(written, {"JP2": "JPEG2000"}.get(kind, kind), quality=request.settings.quality or 90)
+        sheet.save(
+            written, {"JP2": "JPEG2000"}.get(kind, kind), quality=request.settings.quality or 90
+        )
         written.replace(draft.path)
         draft.deliver()
     return Report(fmean(levels))

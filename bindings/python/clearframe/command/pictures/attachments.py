@@ -12,7 +12,15 @@ from PIL import Image, PngImagePlugin
 PNG_SIGNATURE, PNG_HEADER = 8, 33  # bytes
 COLOUR_CHUNKS = (b"cICP", b"cHRM", b"gAMA", b"sRGB", b"mDCV", b"cLLI")
 # The segments of a JPEG that are written anew.
-REMADE = (b"JFIF", b"JFXX", b"Exif", b"http://ns.adobe.com/xap/1.0/", b"ICC_PROFILE", b"Adobe", b"Photoshop")
+REMADE = (
+    b"JFIF",
+    b"JFXX",
+    b"Exif",
+    b"http://ns.adobe.com/xap/1.0/",
+    b"ICC_PROFILE",
+    b"Adobe",
+    b"Photoshop",
+)
 MPF = b"MPF\0"
 MPF_ENTRIES = 0xB002
 START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
@@ -66,8 +74,9 @@ class JpegAttachments:
             end = data.find(END_OF_IMAGE, data.find(START_OF_SCAN, last))
             self._end = len(data) if end < 0 else end + len(END_OF_IMAGE)
             self.tail = data[self._end :] if data[self._end :].strip(b"\0\xff") else b""
+            index = next((each for _, each in segments if each.startswith(MPF)), MPF)
+            self._index_start = data.find(index, 0, last) + len(MPF)
         with Image.open(name) as image:
-            self._index_start = image.info.get("mpoffset", 0)
             try:
                 self._pictures = (image._getmp() or {}).get(MPF_ENTRIES, [])  # type: ignore[attr-defined]
             except (SyntaxError, IndexError, TypeError):
@@ -80,7 +89,9 @@ class JpegAttachments:
         moves = {}
         for picture in self._pictures:
             size, offset = picture["Size"], picture["DataOffset"]
-            moves[entry.pack(size, offset)] = entry.pack(*((size, offset + shift) if offset else (end, 0)))
+            moves[entry.pack(size, offset)] = entry.pack(
+                *((size, offset + shift) if offset else (end, 0))
+            )
         return re.sub(b"|".join(map(re.escape, moves)), lambda found: moves[found[0]], index)
 
     def attach_to(self, name: str) -> None:

@@ -24,14 +24,16 @@ def dehazer_for(settings: Settings, **more: Any) -> clearframe.Dehazer:
     words = ":".join(settings.filter_options).split(":") if settings.filter_options else []
     given = {name: value.strip("'") for name, _, value in (word.partition("=") for word in words)}
     try:
-        dehazer = clearframe.Dehazer(bits=more.pop("bits", None), transfer=more.pop("transfer", "sdr"))
+        dehazer = clearframe.Dehazer(
+            bits=more.pop("bits", None), transfer=more.pop("transfer", "sdr")
+        )
         dehazer.set(**given | {"stats": True} | more)
     except (TypeError, ValueError) as error:
         raise ToolError(str(error)) from None
     return dehazer
 
 
-def _on_gpu(dehazer: clearframe.Dehazer, pixels: Any, gpu: int) -> None:
+def _on_gpu(dehazer: clearframe.Dehazer, pixels: np.ndarray, gpu: int) -> None:
     try:
         owner, host = _native.Filter("dehaze", gpu), np.ascontiguousarray(pixels)
         shape, dtype = list(host.shape), host.dtype.name
@@ -41,7 +43,9 @@ def _on_gpu(dehazer: clearframe.Dehazer, pixels: Any, gpu: int) -> None:
         dehazer(array, out=array)
         owner.transfer(memory, host)
     except (ValueError, RuntimeError, MemoryError) as error:
-        raise ToolError(f"Cannot use GPU {gpu}: {error}\nWithout --gpu, the CPU does the work.") from None
+        raise ToolError(
+            f"Cannot use GPU {gpu}: {error}\nWithout --gpu, the CPU does the work."
+        ) from None
     if host is not pixels:
         pixels[...] = host
 
@@ -62,7 +66,10 @@ def _holes_kept(page: Page) -> Iterator[None]:
 
     def bands() -> Iterator[tuple[Any, Any]]:
         for c, bits in enumerate(holes):
-            yield page.pixels[..., c], np.unpackbits(bits, count=height * width).view(bool).reshape(height, width)
+            yield (
+                page.pixels[..., c],
+                np.unpackbits(bits, count=height * width).view(bool).reshape(height, width),
+            )
 
     kept = [band[missing] for band, missing in bands()]
     yield
@@ -80,7 +87,9 @@ def _as_the_library_takes_it(page: Page) -> Iterator[tuple[Any, int | None]]:
     """The colours, and their significant bits."""
     pixels, is_straight = page.pixels, not (page.hints.get("premultiplied") and page.has_alpha)
     whole = pixels if pixels.shape[2] != 2 else pixels[..., :1]
-    if is_straight and (pixels.dtype == np.float32 or (pixels.dtype == np.uint8 and page.bits == 8)):
+    if is_straight and (
+        pixels.dtype == np.float32 or (pixels.dtype == np.uint8 and page.bits == 8)
+    ):
         yield whole, None
     elif is_straight and pixels.dtype == np.uint16 and page.bits > 8:
         yield whole, page.bits
@@ -93,10 +102,12 @@ def _as_the_library_takes_it(page: Page) -> Iterator[tuple[Any, int | None]]:
     else:
         colours = pixels[..., : page.colours]
 
-        def white_in(strip: slice) -> Any:
-            return page.white if is_straight else np.maximum(pixels[strip, :, -1:], 1e-9).astype(float)
+        def white_in(strip: slice) -> np.ndarray:
+            return (
+                page.white if is_straight else np.maximum(pixels[strip, :, -1:], 1e-9).astype(float)
+            )
 
-        def as_floats(strip: slice) -> Any:
+        def as_floats(strip: slice) -> np.ndarray:
             return (colours[strip] / white_in(strip)).clip(-1e30, 1e30).astype(np.float32)
 
         floats = np.empty(colours.shape, np.float32)
@@ -111,7 +122,9 @@ def _as_the_library_takes_it(page: Page) -> Iterator[tuple[Any, int | None]]:
             np.copyto(colours[strip], limited, casting="unsafe", where=change != 0)
 
 
-def clear_page(page: Page, settings: Settings, gpu: int | None, **options: Any) -> tuple[float, bool]:
+def clear_page(
+    page: Page, settings: Settings, gpu: int | None, **options: Any
+) -> tuple[float, bool]:
     """Returns the haze level, and whether any pixel has changed."""
     checksum = zlib.crc32(page.pixels)
     if page.pixels.dtype.kind == "f" and (page.pixels[::8, ::8, : page.colours] > 1).mean() > 0.5:

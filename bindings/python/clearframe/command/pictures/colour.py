@@ -40,7 +40,9 @@ def _as_integers(page: Page) -> pyvips.Image:
 def to_srgb(page: Page) -> None:
     """By its profile, which only CMYK may lack."""
     image = _as_integers(page)
-    image.set_type(pyvips.GValue.blob_type, "icc-profile-data", page.icc or built_in_profile("cmyk"))
+    image.set_type(
+        pyvips.GValue.blob_type, "icc-profile-data", page.icc or built_in_profile("cmyk")
+    )
     depth = 16 if page.bits > 8 else 8
     _replace_pixels(page, image.icc_transform("srgb", embedded=True, depth=depth), "srgb")
 
@@ -79,7 +81,9 @@ def _convert(page: Page, primaries: int) -> None:
     light = _light(np.linspace(0, 1, 65536 if image.format == "ushort" else 256), page.transfer)
     if page.transfer in (PQ, HLG):
         page.notes.append("this output does not hold HDR, so the highlights are compressed")
-        light = np.where(light > KNEE, KNEE + (1 - KNEE) * np.tanh((light - KNEE) / (1 - KNEE)), light)
+        light = np.where(
+            light > KNEE, KNEE + (1 - KNEE) * np.tanh((light - KNEE) / (1 - KNEE)), light
+        )
     colour = image[:3] if page.colours == 3 else image[0].bandjoin([image[0], image[0]])
     linear = colour.maplut(pyvips.Image.new_from_array(light[None].astype(np.float32)))
     mixed = linear.recomb(np.linalg.solve(_to_xyz(primaries), _to_xyz(page.primaries)).tolist())

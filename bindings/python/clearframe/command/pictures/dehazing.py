@@ -26,7 +26,16 @@ from .page import Page, from_vips, to_vips, with_type
 from .photos import BY_PILLOW, read_photo, write_photo
 
 RASTERS = ("TIFF", "JP2")
-LIBRARY_ERRORS = (pyvips.Error, exiv2.Exiv2Error, OSError, ValueError, EOFError, RuntimeError, SyntaxError, IndexError)
+LIBRARY_ERRORS = (
+    pyvips.Error,
+    exiv2.Exiv2Error,
+    OSError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    IndexError,
+)
 
 
 @contextmanager
@@ -44,7 +53,9 @@ def _explained(failure: str, advice: str) -> Iterator[None]:
 
 
 def read_pages(name: str, path: Path, kind: str) -> Iterator[Page]:
-    with _explained(f"Cannot decode {path}", f"It is damaged or cut short, or no kind of {kind} that we read."):
+    with _explained(
+        f"Cannot decode {path}", f"It is damaged or cut short, or no kind of {kind} that we read."
+    ):
         if kind in RASTERS:
             from .rasters import read_raster  # which takes as long to load as all the rest
 
@@ -68,8 +79,6 @@ def _losses_of_raster(page: Page) -> list[str]:
     raster, notes = page.raster, []
     if raster and raster.others:
         notes.append(f"this output does not hold band {', '.join(map(str, raster.others))}")
-    if raster and raster.is_georeferenced:
-        notes.append("this output does not hold the georeferencing")
     if raster and (raster.has_mask or "nodata" in raster.profile):
         notes.append("this output does not mark the no-data pixels")
     return notes
@@ -84,16 +93,21 @@ class Conversion:
         self.levels: list[float] = []
         self.notes: list[str] = []
         self.has_changed = False
+        self.georeferencing: bytes | None = None  # for a kind that cannot hold it
 
     def run(self, output: str) -> None:
         may_copy = self.kind == self.target and not self.quality
         pages = read_pages(self.name, self.source, self.kind)
         page = next(pages)
+        # libheif leaves missing tiles blank, but Exiv2 sees that a box is cut off.
+        if self.kind == "HEIF" and self.metadata.is_damaged:
+            raise ToolError(f"Cannot decode {self.source}: it is damaged or cut short.")
         attachments = JpegAttachments(self.name) if self.kind == "JPEG" else None
         has_tail = bool(attachments and attachments.tail)
         # What lies beside the pixels would not turn with them.
         stays = (has_tail and self.target == "JPEG") or (page.raster and self.target in RASTERS)
-        self._clear(page, 1 if stays or self.kind in ("HEIF", "AVIF") else self.metadata.orientation)
+        orientation = 1 if stays or self.kind in ("HEIF", "AVIF") else self.metadata.orientation
+        self._clear(page, orientation)
         if not stays:
             self.metadata.describe_upright(page.pixels.shape[1], page.pixels.shape[0])
         if self.kind != self.target:
@@ -103,7 +117,7 @@ class Conversion:
         if self.target in RASTERS:
             self._write_raster(page, pages, output)
         elif self.has_changed or not may_copy:
-            self._write_photo(page, output)
+            self._write_photo(page, output, orientation)
             if self.kind == self.target == "PNG":
                 attach_to_png(self.name, output)
             if attachments and self.target == "JPEG":
@@ -125,27 +139,42 @@ class Conversion:
         self.levels.append(level)
         self.has_changed |= has_changed
 
-    def _write_photo(self, page: Page, output: str) -> None:
+    def _write_photo(self, page: Page, output: str, orientation: int) -> None:
         if page.hints.get("premultiplied") and page.has_alpha:
             straight = to_vips(page.pixels, page.colours).unpremultiply(max_alpha=page.white)
-            page.pixels = from_vips((straight + 0.5 * (page.white > 1)).cast(to_vips(page.pixels, 3).format))
+            page.pixels = from_vips(
+                (straight + 0.5 * (page.white > 1)).cast(to_vips(page.pixels, 3).format)
+            )
         if not (self.target == "HEIF" or self.kind == self.target == "PNG"):
             fit_colours(page, self.target not in BY_PILLOW, self.target in ("JPEG", "PNG"))
         write_photo(page, output, self.target, self.quality, self.metadata)
         self.notes += page.notes + _losses_of_raster(page)
+        if page.raster and page.raster.is_georeferenced:
+            if "transform" in page.raster.profile and orientation == 1:
+                self.georeferencing = page.raster.as_sidecar()
+            else:
+                self.notes.append("this output does not hold the georeferencing")
         page.pixels = None  # Exiv2 needs the room
         if self.target not in ("HEIF", "AVIF"):
-            self.metadata.write_into(output, self.target)
+            self.metadata.write_into(
+                output, self.target, page.dpi if self.target in ("JPEG", "WEBP") else None
+            )
 
     def _write_raster(self, first: Page, later: Iterator[Page], output: str) -> None:
-        from .rasters import convert_tiff, finish_tiff, write_tiff
+        from .rasters import append_to_tiff, convert_tiff, write_tiff
+
+        def add_metadata() -> None:
+            self.metadata.write_into(output, self.target)
 
         def write(page: Page) -> None:
             fit_colours(page, holds_profile=self.target == "TIFF", holds_gray=True)
             if self.target == "JP2" and page.pixels.dtype.kind == "f":
                 page.notes.append(f"the input's {page.bits} bits were cut to 16")
                 page.pixels = from_vips(with_type(page, np.uint16))
-            write_tiff(page, output, self.quality, append=page is not first)
+            if page is first:
+                write_tiff(page, output, self.quality, add_metadata)
+            else:
+                append_to_tiff(page, output, self.quality)
             self.notes += page.notes
             page.pixels = None
 
@@ -153,11 +182,7 @@ class Conversion:
         write(first)
         if self.target == "JP2":
             convert_tiff(output, "JP2OpenJPEG", raster, self.quality)
-        self.metadata.write_into(output, self.target)
-        if self.target == "JP2":
             return
-        if raster:
-            finish_tiff(output, raster)
         for page in later:
             self._clear(page)
             write(page)
@@ -178,6 +203,8 @@ def dehaze_picture(request: Request, source: Path, kind: str) -> Report:
             conversion = Conversion(request, source, name, kind)
             conversion.run(output)
         written.replace(draft.path)
+        if conversion.georeferencing:
+            Path(f"{draft.path}.aux.xml").write_bytes(conversion.georeferencing)
         draft.deliver()
     return Report(fmean(conversion.levels), list(dict.fromkeys(conversion.notes)))
 
@@ -187,7 +214,9 @@ def carry_metadata(source: Path, written: Path) -> list[str]:
     with (
         plain_name(source) as name,
         plain_name(written) as output,
-        _explained(f"Cannot copy the metadata of {source}", "Add -- -map_metadata -1 to leave it out."),
+        _explained(
+            f"Cannot copy the metadata of {source}", "Add -- -map_metadata -1 to leave it out."
+        ),
     ):
         metadata = Metadata(name)
         if not metadata.is_empty:

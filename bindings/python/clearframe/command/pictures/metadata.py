@@ -22,18 +22,20 @@ WRITABLE = ("JPEG", "PNG", "WEBP", "TIFF")
 
 
 class Metadata:
-    def __init__(self, name: str | None = None) -> None:
+    def __init__(self, name: str) -> None:
         self.exif, self.iptc, self.xmp = exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()
         self.comment, self.icc, self.notes = "", b"", list[str]()
         self.byte_order = exiv2.ByteOrder.littleEndian
-        if not name or exiv2.ImageFactory.getType(name) == exiv2.ImageType.none:
-            return
+        self.is_damaged = False
         try:
+            if exiv2.ImageFactory.getType(name) == exiv2.ImageType.none:
+                return
             # It owns the data below.
             self._file = file = exiv2.ImageFactory.open(name)
             file.readMetadata()
         except exiv2.Exiv2Error as error:
-            self.notes.append(f"the metadata cannot be read ({error})")
+            self.notes.append(f"the metadata cannot be read: {error.message}")
+            self.is_damaged = True
             return
         self.iptc, self.xmp, self.comment = file.iptcData(), file.xmpData(), file.comment()
         if file.byteOrder() != exiv2.ByteOrder.invalidByteOrder:
@@ -50,7 +52,7 @@ class Metadata:
 
     @property
     def is_empty(self) -> bool:
-        """A raster's own writer keeps its resolution."""
+        """But for the resolution, which a page has too."""
         has_exif = any("Resolution" not in tag.key() for tag in self.exif)
         return not (has_exif or len(self.iptc) or len(self.xmp) or self.comment)
 
@@ -61,7 +63,11 @@ class Metadata:
 
     def describe_upright(self, width: int, height: int) -> None:
         """For pixels that have been turned."""
-        exif = {ORIENTATION: 1, "Exif.Photo.PixelXDimension": width, "Exif.Photo.PixelYDimension": height}
+        exif = {
+            ORIENTATION: 1,
+            "Exif.Photo.PixelXDimension": width,
+            "Exif.Photo.PixelYDimension": height,
+        }
         for key, value in exif.items():
             if key in self.exif:
                 self.exif[key] = str(value)
@@ -105,8 +111,13 @@ class Metadata:
             file.setComment(self.comment)
         file.writeMetadata()
 
-    def write_into(self, name: str, kind: str) -> None:
-        if self.is_empty:
+    def write_into(self, name: str, kind: str, dpi: tuple[float, float] | None = None) -> None:
+        """`dpi` is for a kind whose writer has no other place for it."""
+        if dpi:
+            for axis, value in zip("XY", dpi, strict=True):
+                self.exif[f"Exif.Image.{axis}Resolution"] = f"{round(value * 100)}/100"
+            self.exif["Exif.Image.ResolutionUnit"] = "2"
+        elif self.is_empty:
             return
         if kind not in WRITABLE or exiv2.ImageFactory.getType(name) == exiv2.ImageType.none:
             self.notes.append("this output does not hold the EXIF, IPTC and XMP metadata")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyvips
+from numpy.typing import DTypeLike
 
 from ..processes import ToolError
 
@@ -45,7 +46,7 @@ class Page:
         return int(self.white).bit_length()
 
 
-def white_of(dtype: Any) -> float:
+def white_of(dtype: DTypeLike) -> float:
     return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(dtype).max)
 
 
@@ -57,20 +58,22 @@ def check_size(name: Path, width: int, height: int) -> None:
         )
 
 
-def to_vips(pixels: Any, colours: int) -> Any:
+def to_vips(pixels: np.ndarray, colours: int) -> pyvips.Image:
     """It shares the memory."""
     height, width, bands = pixels.shape
     format = pyvips.vimage.TYPESTR_TO_FORMAT[pixels.dtype.str]
-    image = pyvips.Image.new_from_memory(np.ascontiguousarray(pixels).data, width, height, bands, format)
+    image = pyvips.Image.new_from_memory(
+        np.ascontiguousarray(pixels).data, width, height, bands, format
+    )
     spaces = {1: "grey16", 3: "rgb16"} if format == "ushort" else {1: "b-w", 3: "srgb"}
     return image.copy(interpretation=spaces.get(colours, "cmyk"))
 
 
-def from_vips(image: Any) -> Any:
+def from_vips(image: pyvips.Image) -> np.ndarray:
     return np.asarray(image.numpy()).reshape(image.height, image.width, image.bands)
 
 
-def with_type(page: Page, dtype: Any) -> Any:
+def with_type(page: Page, dtype: DTypeLike) -> pyvips.Image:
     """As an image of libvips, in uint8 or uint16."""
     image, white = to_vips(page.pixels, page.colours), white_of(dtype)
     if page.pixels.dtype == dtype and page.white == white:

@@ -23,7 +23,7 @@ DEEPEST = {"PNG": 16, "AVIF": 12, "HEIF": 10}
 KEEP_PROFILE_AND_TEXT = pyvips.enums.ForeignKeep.ICC | pyvips.enums.ForeignKeep.OTHER
 
 
-def page_of(image: Any) -> Page:
+def page_of(image: pyvips.Image) -> Page:
     fields = image.get_fields()
     pixels = from_vips(image)
     colours = 4 if image.interpretation == "cmyk" else 1 if image.bands < 3 else 3
@@ -34,7 +34,9 @@ def page_of(image: Any) -> Page:
         icc=image.get("icc-profile-data") if "icc-profile-data" in fields else None,
         # With no unit, libvips says one pixel a millimetre.
         dpi=(image.xres * MM_PER_INCH, image.yres * MM_PER_INCH) if image.xres > 1 else None,
-        hints={name: image.get(name) for name in fields if name.startswith(("png-comment", "jpeg-"))},
+        hints={
+            name: image.get(name) for name in fields if name.startswith(("png-comment", "jpeg-"))
+        },
     )
 
 
@@ -74,7 +76,9 @@ def _read_by_pillow(name: str, path: Path) -> Page:
 def _read_by_vips(name: str, path: Path, kind: str) -> Page:
     load = getattr(pyvips.Image, f"{OPERATIONS[kind]}load_source")
     unlimited = {"unlimited": True} if kind in ("JPEG", "PNG", "AVIF") else {}
-    image = load(pyvips.Source.new_from_file(name), access="sequential", fail_on="error", **unlimited)
+    image = load(
+        pyvips.Source.new_from_file(name), access="sequential", fail_on="error", **unlimited
+    )
     check_size(path, image.width, image.height)
     if kind != "AVIF":
         page = page_of(image)
@@ -101,7 +105,9 @@ def read_photo(name: str, path: Path, kind: str) -> Iterator[Page]:
         yield _read_by_pillow(name, path) if kind in BY_PILLOW else _read_by_vips(name, path, kind)
 
 
-def _write_heif(page: Page, image: Any, name: str, quality: int, metadata: Metadata) -> None:
+def _write_heif(
+    page: Page, image: pyvips.Image, name: str, quality: int, metadata: Metadata
+) -> None:
     if image.bands == 2:
         image = image[0].bandjoin([image[0], image[0], image[1]])
     mode = {1: "L", 3: "RGB", 4: "RGBA"}[image.bands] + ";16" * (image.format == "ushort")
@@ -134,7 +140,9 @@ def write_photo(page: Page, name: str, kind: str, quality: int | None, metadata:
     if kind == "HEIF":
         return _write_heif(page, image, name, quality, metadata)
     if kind in BY_PILLOW:
-        picture = Image.fromarray(from_vips(image)[..., 0] if image.bands == 1 else from_vips(image))
+        picture = Image.fromarray(
+            from_vips(image)[..., 0] if image.bands == 1 else from_vips(image)
+        )
         picture = picture.convert("RGB" + "A" * page.has_alpha) if kind == "QOI" else picture
         return picture.save(name, kind, dpi=page.dpi or (72, 72))
 
@@ -149,7 +157,9 @@ def write_photo(page: Page, name: str, kind: str, quality: int | None, metadata:
     for field, text in page.hints.items():
         if field.startswith("png-comment") and "Raw profile" not in field:
             image.set_type(pyvips.GValue.gstr_type, field, text)
-    is_subsampled = page.hints.get("jpeg-chroma-subsample") == "4:2:0" or page.hints.get("chroma") == 420
+    is_subsampled = (
+        page.hints.get("jpeg-chroma-subsample") == "4:2:0" or page.hints.get("chroma") == 420
+    )
     lossy = {"Q": quality, "subsample_mode": "on" if is_subsampled else "off"}
     options: dict[str, Any] = {
         "JPEG": lossy,
@@ -157,7 +167,11 @@ def write_photo(page: Page, name: str, kind: str, quality: int | None, metadata:
         "WEBP": {"Q": quality, "lossless": quality == 100, "smart_subsample": True, "exact": True},
         "AVIF": {**lossy, "compression": "av1", "bitdepth": min(depth, max(bits, 10)), "effort": 3},
     }
-    keep = pyvips.enums.ForeignKeep.ALL if blobs.get("exif-data") or blobs.get("xmp-data") else KEEP_PROFILE_AND_TEXT
+    keep = (
+        pyvips.enums.ForeignKeep.ALL
+        if blobs.get("exif-data") or blobs.get("xmp-data")
+        else KEEP_PROFILE_AND_TEXT
+    )
     save = getattr(image, f"{OPERATIONS[kind]}save_target")
     save(pyvips.Target.new_to_file(name), keep=keep, **options[kind])
     return None

@@ -4,15 +4,19 @@
 import base64
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
 import rasterio.shutil
+from PIL import TiffImagePlugin
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from ..processes import ToolError
@@ -28,6 +32,7 @@ KEPT_PROFILE = ("crs", "transform", "nodata", "tiled", "blockxsize", "blockysize
 BAND_FACTS = ("descriptions", "units", "scales", "offsets")
 LOSSLESS = ("lzw", "deflate", "zstd", "lzma", "packbits")
 ROWS_AT_ONCE = 256
+ASSOCIATED_ALPHA = 1
 
 
 @dataclass
@@ -47,6 +52,15 @@ class Raster:
     def is_georeferenced(self) -> bool:
         return "transform" in self.profile or bool({"gcps", "rpcs"} & self.attributes.keys())
 
+    def as_sidecar(self) -> bytes:
+        """The georeferencing, as the NAME.aux.xml that GIS programs look for beside a picture."""
+        texts = {"GeoTransform": ", ".join(map(repr, self.profile["transform"].to_gdal()))}
+        texts |= {"SRS": self.profile["crs"].to_wkt()} if "crs" in self.profile else {}
+        root = ElementTree.Element("PAMDataset")
+        for name, text in texts.items():
+            ElementTree.SubElement(root, name).text = text
+        return bytes(ElementTree.tostring(root))
+
 
 def _channels(meanings: list[Any]) -> tuple[list[int], int]:
     """The bands to dehaze and any alpha, and how many are colours."""
@@ -59,8 +73,10 @@ def _channels(meanings: list[Any]) -> tuple[list[int], int]:
     return colours + alpha, len(colours)
 
 
-def _describe(dataset: Any, raster: Raster) -> None:
-    raster.profile = {k: v for k, v in dataset.profile.items() if k in KEPT_PROFILE and v is not None}
+def _describe(dataset: rasterio.DatasetReader, raster: Raster) -> None:
+    raster.profile = {
+        k: v for k, v in dataset.profile.items() if k in KEPT_PROFILE and v is not None
+    }
     if dataset.transform.is_identity:
         del raster.profile["transform"]
     raster.structure = dataset.tags(ns="IMAGE_STRUCTURE") | dataset.tags(1, ns="IMAGE_STRUCTURE")
@@ -77,9 +93,11 @@ def _describe(dataset: Any, raster: Raster) -> None:
             raster.tags[band, None] = {k: v for k, v in tags if not k.startswith("STATISTICS_")}
 
 
-def _through_palette(dataset: Any) -> Page:
+def _through_palette(dataset: rasterio.DatasetReader) -> Page:
     entries = dataset.colormap(1)
-    table = np.zeros((max(len(entries), 1 << 8 * np.dtype(dataset.dtypes[0]).itemsize), 4), np.uint8)
+    table = np.zeros(
+        (max(len(entries), 1 << 8 * np.dtype(dataset.dtypes[0]).itemsize), 4), np.uint8
+    )
     table[list(entries)] = list(entries.values())
     channels = [0] if (table[:, :1] == table[:, :3]).all() else [0, 1, 2]
     meanings = RGB.copy() if channels[1:] else [ColorInterp.gray]
@@ -94,7 +112,7 @@ def _through_palette(dataset: Any) -> Page:
     return page
 
 
-def _read_bands(dataset: Any, is_cmyk: bool) -> Page:
+def _read_bands(dataset: rasterio.DatasetReader, is_cmyk: bool) -> Page:
     meanings = RGB.copy() if is_cmyk else list(dataset.colorinterp)
     order, colours = ([1, 2, 3, 4], 4) if is_cmyk else _channels(meanings)
     pixels = np.empty((dataset.height, dataset.width, len(order)), dataset.dtypes[0])
@@ -105,12 +123,24 @@ def _read_bands(dataset: Any, is_cmyk: bool) -> Page:
         raster.others = {band: dataset.read(band) for band in dataset.indexes if band not in order}
         flags = dataset.mask_flag_enums[order[0] - 1]
         raster.has_mask = flags == [MaskFlags.per_dataset]
-        if MaskFlags.all_valid not in flags and (MaskFlags.alpha not in flags or raster.is_georeferenced):
+        if MaskFlags.all_valid not in flags and (
+            MaskFlags.alpha not in flags or raster.is_georeferenced
+        ):
             raster.holes = [~np.packbits(dataset.read_masks(band)) for band in order[:colours]]
     bits = int(raster.structure.get("NBITS", 0)) if pixels.dtype.kind == "u" else 0
-    page = Page(pixels, colours, (1 << bits) - 1 if bits else white_of(pixels.dtype), raster=raster)
-    page.hints["premultiplied"] = raster.structure.get("ALPHA") == "PREMULTIPLIED"
-    return page
+    return Page(pixels, colours, (1 << bits) - 1 if bits else white_of(pixels.dtype), raster=raster)
+
+
+def _is_premultiplied(dataset: rasterio.DatasetReader, path: Path) -> bool:
+    """GDAL does not say."""
+    if not (offset := dataset.get_tag_item("IFD_OFFSET", "TIFF", bidx=1)):
+        return False
+    with path.open("rb") as file:
+        start = file.read(16)
+        tags = TiffImagePlugin.ImageFileDirectory_v2(start if b"+" in start[2:3] else start[:8])
+        file.seek(int(offset))
+        tags.load(file)
+    return ASSOCIATED_ALPHA in tags.get(TiffImagePlugin.EXTRASAMPLES, ())
 
 
 def _read_page(name: str, path: Path) -> Page:
@@ -125,6 +155,7 @@ def _read_page(name: str, path: Path) -> Page:
             page = _through_palette(dataset)
         else:
             page = _read_bands(dataset, is_cmyk=False)
+            page.hints["premultiplied"] = page.has_alpha and _is_premultiplied(dataset, path)
             if dataset.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE"):
                 np.subtract(page.white, page.pixels[..., 0], out=page.pixels[..., 0])
         profile, tags = dataset.tags(ns="COLOR_PROFILE").get("SOURCE_ICC_PROFILE"), dataset.tags()
@@ -183,16 +214,13 @@ def _plain(page: Page) -> Raster:
     return raster
 
 
-def write_tiff(page: Page, name: str, quality: int | None, append: bool) -> None:
+@contextmanager
+def _created(page: Page, name: str, quality: int | None, **more: bool) -> Iterator[DatasetWriter]:
+    """With all but its pixels."""
     raster, (height, width, _) = page.raster or _plain(page), page.pixels.shape
-    options = _creation_options(page, raster, quality) | ({"append_subdataset": "yes"} if append else {})
-    count = len(raster.meanings)
-    with (
-        rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False),
-        rasterio.open(
-            name, "w", "GTiff", width, height, count, dtype=page.pixels.dtype, **options
-        ) as dataset,
-    ):
+    options = _creation_options(page, raster, quality) | more
+    shape = width, height, len(raster.meanings)
+    with rasterio.open(name, "w", "GTiff", *shape, dtype=page.pixels.dtype, **options) as dataset:
         dataset.colorinterp = raster.meanings
         for attribute, value in raster.attributes.items():
             setattr(dataset, attribute, value)
@@ -201,24 +229,39 @@ def write_tiff(page: Page, name: str, quality: int | None, append: bool) -> None
         if page.icc:
             profile = base64.b64encode(page.icc).decode()
             dataset.update_tags(ns="COLOR_PROFILE", SOURCE_ICC_PROFILE=profile)
-        bands = {band: page.pixels[..., c] for c, band in enumerate(raster.order)} | raster.others
-        rows = max(ROWS_AT_ONCE // dataset.block_shapes[0][0], 1) * dataset.block_shapes[0][0]
-        for top in range(0, height, rows):
-            strip = np.stack([bands[band][top : top + rows] for band in dataset.indexes])
-            dataset.write(strip, window=Window(0, top, width, strip.shape[1]))
+        yield dataset
 
 
-def finish_tiff(name: str, raster: Raster) -> None:
-    """Add what Exiv2 would not keep: the first page's mask and overviews."""
-    if not (raster.has_mask or raster.overviews):
-        return
+def _fill(dataset: DatasetWriter, page: Page) -> None:
+    raster = page.raster or _plain(page)
+    bands = {band: page.pixels[..., c] for c, band in enumerate(raster.order)} | raster.others
+    rows = max(ROWS_AT_ONCE // dataset.block_shapes[0][0], 1) * dataset.block_shapes[0][0]
+    for top in range(0, dataset.height, rows):
+        strip = np.stack([bands[band][top : top + rows] for band in dataset.indexes])
+        dataset.write(strip, window=Window(0, top, dataset.width, strip.shape[1]))
+
+
+def write_tiff(
+    page: Page, name: str, quality: int | None, add_metadata: Callable[[], None]
+) -> None:
+    """The metadata goes in before the pixels, since Exiv2 holds a whole file twice."""
     with rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False):
+        with _created(page, name, quality, sparse_ok=True):
+            pass
+        add_metadata()
         with rasterio.open(name, "r+") as dataset:
-            if raster.has_mask:
-                valid = np.unpackbits(~raster.holes[0], count=dataset.height * dataset.width)
+            _fill(dataset, page)
+            if page.raster and page.raster.has_mask:
+                valid = np.unpackbits(~page.raster.holes[0], count=dataset.height * dataset.width)
                 dataset.write_mask(valid.reshape(dataset.shape).view(bool))
-            if raster.overviews:
-                dataset.build_overviews(raster.overviews, Resampling.average)
+            if page.raster and page.raster.overviews:
+                dataset.build_overviews(page.raster.overviews, Resampling.average)
+
+
+def append_to_tiff(page: Page, name: str, quality: int | None) -> None:
+    with rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False):
+        with _created(page, name, quality, append_subdataset=True) as dataset:
+            _fill(dataset, page)
 
 
 def convert_tiff(name: str, driver: str, raster: Raster | None, quality: int | None) -> None:
