@@ -64,7 +64,8 @@ if standalone
   # OpenSSL's licence goes with version 3 of the GPL only.
   configure_args += ['--disable-autodetect', '--pkg-config-flags=--static', '--enable-version3',
                      '--enable-zlib', '--enable-iconv', '--enable-cuda', '--enable-cuvid',
-                     '--enable-nvdec', '--enable-nvenc', '--extra-ldflags=-static-libgcc']
+                     '--enable-nvdec', '--enable-nvenc', '--extra-ldflags=-static-libgcc',
+                     '--extra-libs=-lpthread']
 endif
 
 if get_option('stock_bilateral')

@@ -2,7 +2,6 @@
 """What differs between array libraries: the way in, the stream, and how a result is made."""
 
 import sys
-from functools import cache
 from typing import Any, TypeAlias
 
 from . import _native
@@ -128,8 +127,16 @@ class CuPy(NumPy):
             return self._cupy.ndarray(shape, dtype)
 
 
-@cache
-def library_of(kind: type) -> NumPy:
+_libraries: dict[type, NumPy] = {}
+
+
+def library_of(array: object) -> NumPy:
+    if (kind := type(array)) not in _libraries:
+        _libraries[kind] = _library_for(kind)
+    return _libraries[kind]
+
+
+def _library_for(kind: type) -> NumPy:
     known = {"numpy.ndarray": NumPy, "torch.Tensor": PyTorch, "cupy.ndarray": CuPy}
     for base in kind.__mro__:
         if library := known.get(f"{base.__module__}.{base.__name__}"):

@@ -79,7 +79,7 @@ class Call:
 
     def __init__(self, engine: Engine, arrays: Mapping[str, Any], layout: str) -> None:
         self._engine, self._layout, self._like = engine, layout, arrays["image"]
-        self._library = library_of(type(self._like))
+        self._library = library_of(self._like)
         self._stream = self._library.stream(engine.device)
         self.inputs = [self._images(array, role) for role, array in arrays.items()]
         for index in range(1, len(arrays)):
@@ -90,7 +90,7 @@ class Call:
                 )
 
     def _images(self, array: Array, role: str, layout: str | None = None) -> _native.Images:
-        library = library_of(type(array))
+        library = library_of(array)
         if (device := library.device(array)) != self._engine.device:
             raise ValueError(
                 f"The {role} is on {_place(device)}, but the filter runs on "
@@ -149,7 +149,7 @@ def check_names(name: str, options: Mapping[str, object]) -> None:
 
 
 def device_of(array: Array) -> int:
-    return library_of(type(array)).device(array)
+    return library_of(array).device(array)
 
 
 class _Kept(threading.local):

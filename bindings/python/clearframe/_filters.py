@@ -179,7 +179,8 @@ class _Stream:
     def __init__(
         self, name: str, options: dict[str, object], layout: str, bits: int | None, transfer: str
     ) -> None:
-        self._name, self._options, self._tags = name, {}, (layout, bits, transfer)
+        self._name, self._tags = name, (layout, bits, transfer)
+        self._options: dict[str, object] = {}
         self._engine: Engine | None = None
         self.set(**options)
 

@@ -41,7 +41,8 @@ class Batch:
 
 def _places(batch: Batch) -> tuple[dict[Path, Path], list[Path]]:
     """Each input's name in the output folder, and the files that are no inputs."""
-    folder, places, others = batch.template.output, {}, []
+    folder, others = batch.template.output, []
+    places: dict[Path, Path] = {}
     if folder.exists() and not folder.is_dir():
         raise ToolError(f"{folder} is a file. Many inputs need a folder to go into.")
     for given in batch.inputs:

@@ -55,7 +55,7 @@ def _become(name: str) -> None:
     def execute(args: list[str]) -> None:
         program = Programs.find().folder / name
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # which Python ignores
-        os.execv(program, [program, *args])
+        os.execv(program, [str(program), *args])
 
     run_tool(f"clearframe-{name}", execute, sys.argv[1:])
 

@@ -3,10 +3,10 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
+from subprocess import PIPE
 
 import numpy as np
 import pyvips
@@ -66,8 +66,7 @@ def _frames(request: Request) -> Iterator[tuple[str, Page]]:
         inputs = [*(["-ss", f"{time:.3f}"] if time else []), *track.decoder_args, *media.input_args]
         one = ["-map", f"0:{track.stream.index}", "-vf", graph, "-frames:v", "1"]
         line = programs.ffmpeg([*inputs, *one, "-c:v", "png", "-f", "image2pipe", "-"])
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with child(line, text=False, errors=None, **pipes) as process:
+        with child(line, text=False, errors=None, stdout=PIPE, stderr=PIPE) as process:
             png, log = process.communicate()
         if not png:
             failure = first_complaint(os.fsdecode(log))

@@ -78,7 +78,7 @@ class JpegAttachments:
             self._index_start = data.find(index, 0, last) + len(MPF)
         with Image.open(name) as image:
             try:
-                self._pictures = (image._getmp() or {}).get(MPF_ENTRIES, [])  # type: ignore[attr-defined]
+                self._pictures = (image._getmp() or {}).get(MPF_ENTRIES, [])
             except (SyntaxError, IndexError, TypeError):
                 self._pictures = []
 

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-import clearframe
-
 from ... import _native
 from ..._arrays import DeviceArray
+from ..._filters import Dehazer
 from ..processes import ToolError
 from ..settings import Settings
 from .page import HLG, PQ, Page
@@ -19,21 +18,19 @@ from .page import HLG, PQ, Page
 TRANSFERS = {PQ: "pq", HLG: "hlg"}
 
 
-def dehazer_for(settings: Settings, **more: Any) -> clearframe.Dehazer:
+def dehazer_for(settings: Settings, **more: Any) -> Dehazer:
     # As in ffmpeg, one word may hold several options.
     words = ":".join(settings.filter_options).split(":") if settings.filter_options else []
     given = {name: value.strip("'") for name, _, value in (word.partition("=") for word in words)}
     try:
-        dehazer = clearframe.Dehazer(
-            bits=more.pop("bits", None), transfer=more.pop("transfer", "sdr")
-        )
+        dehazer = Dehazer(bits=more.pop("bits", None), transfer=more.pop("transfer", "sdr"))
         dehazer.set(**given | {"stats": True} | more)
     except (TypeError, ValueError) as error:
         raise ToolError(str(error)) from None
     return dehazer
 
 
-def _on_gpu(dehazer: clearframe.Dehazer, pixels: np.ndarray, gpu: int) -> None:
+def _on_gpu(dehazer: Dehazer, pixels: np.ndarray, gpu: int) -> None:
     try:
         owner, host = _native.Filter("dehaze", gpu), np.ascontiguousarray(pixels)
         shape, dtype = list(host.shape), host.dtype.name

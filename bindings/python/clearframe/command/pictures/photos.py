@@ -138,13 +138,15 @@ def write_photo(page: Page, name: str, kind: str, quality: int | None, metadata:
         image = image[: page.colours]
     quality = quality or QUALITY.get(kind, 0)
     if kind == "HEIF":
-        return _write_heif(page, image, name, quality, metadata)
+        _write_heif(page, image, name, quality, metadata)
+        return
     if kind in BY_PILLOW:
         picture = Image.fromarray(
             from_vips(image)[..., 0] if image.bands == 1 else from_vips(image)
         )
         picture = picture.convert("RGB" + "A" * page.has_alpha) if kind == "QOI" else picture
-        return picture.save(name, kind, dpi=page.dpi or (72, 72))
+        picture.save(name, kind, dpi=page.dpi or (72, 72))
+        return
 
     across, down = page.dpi or (72, 72)
     image = image.copy(xres=across / MM_PER_INCH, yres=down / MM_PER_INCH)
@@ -174,4 +176,3 @@ def write_photo(page: Page, name: str, kind: str, quality: int | None, metadata:
     )
     save = getattr(image, f"{OPERATIONS[kind]}save_target")
     save(pyvips.Target.new_to_file(name), keep=keep, **options[kind])
-    return None
