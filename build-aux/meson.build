@@ -65,7 +65,7 @@ if standalone
   configure_args += ['--disable-autodetect', '--pkg-config-flags=--static', '--enable-version3',
                      '--enable-zlib', '--enable-iconv', '--enable-cuda', '--enable-cuvid',
                      '--enable-nvdec', '--enable-nvenc', '--extra-ldflags=-static-libgcc',
-                     '--extra-libs=-lpthread']
+                     '--extra-libs=-lpthread -lm']
 endif
 
 if get_option('stock_bilateral')

@@ -22,6 +22,13 @@ def pytest_addoption(parser):
     parser.addoption("--wrap", default="", help="a command to run each CUDA program under")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data_dir" in item.fixturenames:
+            item.add_marker("data")
+
+
 @pytest.fixture(scope="session")
 def build_dir(pytestconfig):
     return Path(pytestconfig.getoption("--build-dir")).resolve()

@@ -93,7 +93,9 @@ CF_DEVICE void stage_rows(const Args& args, int begin, int end) {
     const float share = fast_reciprocal(static_cast<float>(runs));
     with_colour_layout(args.input.format, [&](auto layout) {
         using L = decltype(layout);
-        if constexpr (L::log2_chroma_w == S::log2_w &&
+        constexpr bool is_taken =
+            !L::is_float && (L::pixel_samples == 1 || sizeof(typename L::Sample) == 1);
+        if constexpr (is_taken && L::log2_chroma_w == S::log2_w &&
                       (S::chromas > 0 || L::packing == Packing::planar)) {
             for (int index = thread_y() * warp_size + thread_x(); index < runs * (end - begin);
                  index += tile_warps * warp_size) {

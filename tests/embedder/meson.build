@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-executable('embedder', 'decoder.cpp', 'gpu.cpp', 'graph.cpp', 'main.cpp', 'meter.cpp',
+embedder = executable('embedder', 'decoder.cpp', 'gpu.cpp', 'graph.cpp', 'main.cpp', 'meter.cpp',
   dependencies: [libav_dep, dependency('threads'), cpp.find_library('dl', required: false)],
   include_directories: project_inc,
   link_depends: ffmpeg_target[0],

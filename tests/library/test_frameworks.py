@@ -58,6 +58,15 @@ def test_a_call_waits_for_nothing_and_keeps_to_the_stream(library, torch):
     assert all(map(torch.equal, outputs, expected[1:]))
 
 
+def test_jax_gets_an_array_of_its_own(library, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    image = as_array(scene(width=64))
+    found = library.dehaze(jax.numpy.array(image))
+    assert isinstance(found, jax.Array)
+    assert_same(np.array(found), on_host(library.dehaze(OnGpu(image))))
+
+
 def test_cupys_stream_is_used(library, cupy):
     image = np.tile(as_array(scene(width=64)), (50, 30, 1))
     expected = library.dehaze(cupy.array(image)).get()

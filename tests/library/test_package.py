@@ -74,6 +74,13 @@ def test_no_option_outlasts_its_call(library, backend):
     assert_same(library.dehaze(image), expected)
 
 
+def test_a_refused_call_does_not_spoil_the_next(library, backend):
+    image = to(backend, as_array(scene()))
+    with pytest.raises(ValueError):
+        library.gaussgrad(image, mask=None, output="field", sigma=-1)
+    assert library.gaussgrad(image, output="field").x.shape == (20, 48)
+
+
 @pytest.mark.cuda
 def test_mistakes_on_a_gpu_are_named(library):
     with pytest.raises(ValueError, match="second image is on the CPU, but .* GPU 0"):

@@ -235,7 +235,9 @@ def test_memory_stays_within_three_pictures(user, samples, suffix):
     large = cv2.resize(read(samples / "source.png"), (6000, 4000))
     cv2.imwrite(str(user.folder / f"in{suffix}"), large, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
     exiftool(user, "-Make=Acme", f"in{suffix}")
-    assert peak_bytes(user, f"in{suffix}", f"out{suffix}") < 3 * large.nbytes
+    user.make(f"small{suffix}")
+    libraries = peak_bytes(user, f"small{suffix}", f"small-out{suffix}")
+    assert peak_bytes(user, f"in{suffix}", f"out{suffix}") - libraries < 2.5 * large.nbytes
 
 
 def test_a_size_past_the_limit_is_refused_from_the_header(user):
@@ -264,6 +266,7 @@ def test_a_picture_that_is_cut_short_is_refused(user, samples, name):
         ("in.png out.png patch=0", "patch is 0"),
         ("in.png out.png --quality=0", "--quality"),
         ("in.png out.png in.png", "give --into FOLDER"),
+        ("in.png out.heic --before=hflip", "cannot write .heic"),
         ("in.DNG out.png", "raw file"),
         ("moving.png out.png", "is a video"),
         ("empty.jpg out.png", "Cannot decode empty.jpg"),

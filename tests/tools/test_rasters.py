@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """GeoTIFFs, further bands, no-data pixels and pages."""
 
+import cv2
 import numpy as np
 import pytest
 from dehaze.reference import dehaze
@@ -80,6 +81,20 @@ def test_no_data_stays_and_does_not_spread(user, dtype, white, nodata):
     assert np.array_equal(*holes)
     assert np.nanstd(found[40:]) > np.nanstd(scene[40:])
     np.testing.assert_equal((facts["nodata"], facts["overviews"]), (nodata, [2]))
+
+
+@pytest.mark.parametrize("layout", [{}, {"interleave": "band"}, {"tiled": True, "blockxsize": 32}])
+@pytest.mark.parametrize("compress", ["none", "lzw"])
+def test_other_programs_read_a_tiff_that_has_got_metadata(user, compress, layout):
+    scene = scene_as("uint8", 255)
+    scene[:32] = 0
+    artist = "file.update_tags(TIFFTAG_ARTIST='A')"
+    write_raster(user, "in.tif", scene, artist, compress=compress, blockysize=16, **PLACE, **layout)
+    user.dehaze("in.tif", "out.tif")
+    found = cv2.imread(str(user.folder / "out.tif"))[..., ::-1]
+    assert read_raster(user, "out.tif")[1]["epsg"] == 32633
+    assert np.abs(found - 255 * cleared(scene / 255)).max() < 1
+    assert user.succeed("exiftool", "-s3", "-Artist", "out.tif") == b"A\n"
 
 
 def test_a_mask_stays_with_what_is_under_it(user):

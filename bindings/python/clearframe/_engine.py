@@ -13,6 +13,7 @@ TRANSFERS = {"sdr": 0, "pq": 1, "hlg": 2}
 
 
 def _as_text(name: str, value: object) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, bool):
         return str(int(value))
     if not isinstance(value, tuple | list):
@@ -35,7 +36,10 @@ class Engine:
         self.filter = _native.Filter(name, device)
         self.name, self.device = name, device
         self._values: dict[str, str] = {}
-        self.gives_field = False
+
+    @property
+    def gives_field(self) -> bool:
+        return self._values.get("output") == "field"
 
     def configure(self, options: Mapping[str, object]) -> None:
         """Options that are left out, or None, return to their defaults."""
@@ -52,7 +56,6 @@ class Engine:
             if self._values.get(name) != value:
                 self.filter.set(name, value)
                 self._values[name] = value
-        self.gives_field = values.get("output") == "field"
 
     def begin(
         self,

@@ -11,6 +11,7 @@ from .containers import (
     HOLDS_HDR10,
     HOLDS_HEVC,
     HOLDS_TIMESTAMPS,
+    PICTURE_KINDS,
     PICTURES,
     QUICKTIME,
     RAW_H264,
@@ -87,7 +88,7 @@ class Offers:
         if name := self.settings.encoder:
             offers = list(self._users(name))
         elif self.suffix in PICTURES:
-            quality = {"q": "2"} if self.suffix in (".jpg", ".jpeg") else {}
+            quality = {"q": "2"} if PICTURE_KINDS.get(self.suffix) == "JPEG" else {}
             offers = [self._as_it_is(self.suffix[1:], quality)]
         else:
             known = [*self._special(), *(self._nvenc() if nvenc else []), *self._software()]

@@ -15,6 +15,7 @@ HOME = Path(__file__).resolve().parent.parent
 CHECKOUT = HOME.parents[2] if (HOME / "meson.build").exists() else None
 REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
 PICTURE_MODULES = ("exiv2", "numpy", "PIL", "pillow_heif", "pyvips", "rasterio")
+RESTARTED = "CLEARFRAME_RESTARTED"
 PLUGIN = "clearframe_dehaze.so"
 
 
@@ -27,22 +28,26 @@ def set_up(checkout: Path, *args: str) -> None:
         raise ToolError("The build failed; the cause is above. See docs/building.md.")
 
 
+def _has_module() -> bool:
+    return importlib.util.find_spec("clearframe._native") is not None
+
+
 def prepare_for_pictures(on_gpu: bool) -> None:
     """In a checkout's first run, this starts the command again in the new environment."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts one a core, for nothing
     if CHECKOUT:
         venv = CHECKOUT / "build/venv"
-        is_inside = Path(sys.prefix).resolve() == venv.resolve()
-        if not (is_inside and os.environ.get("CLEARFRAME_BIN")):
+        is_ready = Path(sys.prefix).resolve() == venv.resolve() and _has_module()
+        if not (is_ready and os.environ.get("CLEARFRAME_BIN")):
             set_up(CHECKOUT, "--library" if on_gpu else "--pictures")
-        if not is_inside:
-            os.execv(sys.argv[0], sys.argv)
-    elif not importlib.util.find_spec("clearframe._native"):
+        if not is_ready and not os.environ.get(RESTARTED):
+            os.execve(sys.argv[0], sys.argv, os.environ | {RESTARTED: "1"})
+    if not _has_module():
         raise ToolError(
             "Pictures need the Python module, and this build has none for Python "
             f"{sys.version.split()[0]}. Install Clearframe with pip; see docs/installing.md."
         )
-    elif not all(map(importlib.util.find_spec, PICTURE_MODULES)):
+    if not all(map(importlib.util.find_spec, PICTURE_MODULES)):
         raise ToolError("Pictures need some more libraries. Run: clearframe install pictures")
 
 

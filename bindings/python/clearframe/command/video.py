@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .command import Command, build_command
-from .containers import HOLDS_ROTATION, has_picture_name
+from .containers import HOLDS_ROTATION, PICTURE_KINDS, has_picture_name
 from .damage import damage_report
 from .destination import draft_of
 from .losses import losses
@@ -39,6 +39,15 @@ def dehaze_video(request: Request, finish: Callable[[Path], list[str]] | None = 
     media = inspect(programs, request.source, settings)
     if has_picture_name(output) and not media.is_picture:
         raise ToolError(f"{media.source} is a video, so OUTPUT must be one too, such as clear.mp4.")
+    kind = PICTURE_KINDS.get(output.suffix.lower())
+    is_unwritable = kind in ("AVIF", "HEIF") or (
+        kind == "WEBP" and not programs.has_encoder("libwebp")
+    )
+    if is_unwritable and not settings.encoder:
+        raise ToolError(
+            f"This input, or these options, need ffmpeg, which cannot write {output.suffix}. "
+            "Write a PNG, and convert that with strength=0."
+        )
 
     def command_for(route: Route) -> Command:
         command = build_command(programs, media, settings, route, output)

@@ -161,28 +161,25 @@ class Conversion:
             )
 
     def _write_raster(self, first: Page, later: Iterator[Page], output: str) -> None:
-        from .rasters import append_to_tiff, convert_tiff, write_tiff
-
-        def add_metadata() -> None:
-            self.metadata.write_into(output, self.target)
+        from .rasters import convert_tiff, finish_tiff, write_tiff
 
         def write(page: Page) -> None:
             fit_colours(page, holds_profile=self.target == "TIFF", holds_gray=True)
             if self.target == "JP2" and page.pixels.dtype.kind == "f":
                 page.notes.append(f"the input's {page.bits} bits were cut to 16")
                 page.pixels = from_vips(with_type(page, np.uint16))
-            if page is first:
-                write_tiff(page, output, self.quality, add_metadata)
-            else:
-                append_to_tiff(page, output, self.quality)
+            write_tiff(page, output, self.quality, append=page is not first)
             self.notes += page.notes
             page.pixels = None
 
         raster = first.raster
         write(first)
+        self.metadata.write_into(output, self.target)
         if self.target == "JP2":
             convert_tiff(output, "JP2OpenJPEG", raster, self.quality)
             return
+        if raster:
+            finish_tiff(output, raster)
         for page in later:
             self._clear(page)
             write(page)

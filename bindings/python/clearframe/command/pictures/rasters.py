@@ -4,8 +4,7 @@
 import base64
 import os
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ import rasterio
 import rasterio.shutil
 from PIL import TiffImagePlugin
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from ..processes import ToolError
@@ -151,6 +149,7 @@ def _read_page(name: str, path: Path) -> Page:
         if dataset.tags(ns="IMAGE_STRUCTURE").get("SOURCE_COLOR_SPACE") == "CMYK":
             with rasterio.open(f"GTIFF_RAW:{name}") as inks:
                 page = _read_bands(inks, is_cmyk=True)
+                page.notes += ["the bands beyond C, M, Y and K are left out"] * (inks.count > 4)
         elif dataset.colorinterp[0] == ColorInterp.palette:
             page = _through_palette(dataset)
         else:
@@ -214,13 +213,15 @@ def _plain(page: Page) -> Raster:
     return raster
 
 
-@contextmanager
-def _created(page: Page, name: str, quality: int | None, **more: bool) -> Iterator[DatasetWriter]:
-    """With all but its pixels."""
+def write_tiff(page: Page, name: str, quality: int | None, append: bool) -> None:
     raster, (height, width, _) = page.raster or _plain(page), page.pixels.shape
-    options = _creation_options(page, raster, quality) | more
+    options = _creation_options(page, raster, quality)
+    options |= {"append_subdataset": True} if append else {}
     shape = width, height, len(raster.meanings)
-    with rasterio.open(name, "w", "GTiff", *shape, dtype=page.pixels.dtype, **options) as dataset:
+    with (
+        rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False),
+        rasterio.open(name, "w", "GTiff", *shape, dtype=page.pixels.dtype, **options) as dataset,
+    ):
         dataset.colorinterp = raster.meanings
         for attribute, value in raster.attributes.items():
             setattr(dataset, attribute, value)
@@ -229,39 +230,23 @@ def _created(page: Page, name: str, quality: int | None, **more: bool) -> Iterat
         if page.icc:
             profile = base64.b64encode(page.icc).decode()
             dataset.update_tags(ns="COLOR_PROFILE", SOURCE_ICC_PROFILE=profile)
-        yield dataset
+        bands = {band: page.pixels[..., c] for c, band in enumerate(raster.order)} | raster.others
+        rows = max(ROWS_AT_ONCE // dataset.block_shapes[0][0], 1) * dataset.block_shapes[0][0]
+        for top in range(0, height, rows):
+            strip = np.stack([bands[band][top : top + rows] for band in dataset.indexes])
+            dataset.write(strip, window=Window(0, top, width, strip.shape[1]))
 
 
-def _fill(dataset: DatasetWriter, page: Page) -> None:
-    raster = page.raster or _plain(page)
-    bands = {band: page.pixels[..., c] for c, band in enumerate(raster.order)} | raster.others
-    rows = max(ROWS_AT_ONCE // dataset.block_shapes[0][0], 1) * dataset.block_shapes[0][0]
-    for top in range(0, dataset.height, rows):
-        strip = np.stack([bands[band][top : top + rows] for band in dataset.indexes])
-        dataset.write(strip, window=Window(0, top, dataset.width, strip.shape[1]))
-
-
-def write_tiff(
-    page: Page, name: str, quality: int | None, add_metadata: Callable[[], None]
-) -> None:
-    """The metadata goes in before the pixels, since Exiv2 holds a whole file twice."""
-    with rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False):
-        with _created(page, name, quality, sparse_ok=True):
-            pass
-        add_metadata()
-        with rasterio.open(name, "r+") as dataset:
-            _fill(dataset, page)
-            if page.raster and page.raster.has_mask:
-                valid = np.unpackbits(~page.raster.holes[0], count=dataset.height * dataset.width)
-                dataset.write_mask(valid.reshape(dataset.shape).view(bool))
-            if page.raster and page.raster.overviews:
-                dataset.build_overviews(page.raster.overviews, Resampling.average)
-
-
-def append_to_tiff(page: Page, name: str, quality: int | None) -> None:
-    with rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False):
-        with _created(page, name, quality, append_subdataset=True) as dataset:
-            _fill(dataset, page)
+def finish_tiff(name: str, raster: Raster) -> None:
+    """Add what Exiv2 might not keep: the first page's mask and overviews."""
+    if not (raster.has_mask or raster.overviews):
+        return
+    with rasterio.Env(**SETTINGS, GDAL_PAM_ENABLED=False), rasterio.open(name, "r+") as dataset:
+        if raster.has_mask:
+            valid = np.unpackbits(~raster.holes[0], count=dataset.height * dataset.width)
+            dataset.write_mask(valid.reshape(dataset.shape).view(bool))
+        if raster.overviews:
+            dataset.build_overviews(raster.overviews, Resampling.average)
 
 
 def convert_tiff(name: str, driver: str, raster: Raster | None, quality: int | None) -> None:
