@@ -95,8 +95,13 @@ int search_window(Gpu& gpu, const Search& search, const Integrals& integrals) {
                           {layout.threads}, {search, integrals, layout, bands.top, bands.rows},
                           layout.end);
     };
-    CF_TRY(launch(whole_searcher(gpu, search, width * height), tall_bands(gpu, search)));
-    CF_TRY(launch(clipped_searcher(gpu, search), cell_bands(search)));
+    const Searcher whole = whole_searcher(gpu, search, width * height);
+    const Searcher clipped = clipped_searcher(gpu, search);
+    CF_TRY(search.may_have_gaps
+               ? gpu.preload({whole.kernel, clipped.kernel, nodata_searcher.kernel})
+               : gpu.preload({whole.kernel, clipped.kernel}));
+    CF_TRY(launch(whole, tall_bands(gpu, search)));
+    CF_TRY(launch(clipped, cell_bands(search)));
     return search.may_have_gaps ? launch(nodata_searcher, cell_bands(search)) : 0;
 }
 

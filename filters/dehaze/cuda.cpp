@@ -21,7 +21,6 @@ Kernel<ApplyArgs> apply_kernel(const Job& job) {
 } // namespace
 
 int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
-
     grid_ = grid_for(size.width, size.height);
     const int most_cells =
         min(shrink_columns / grid_.scale() / cells_per_run * cells_per_run, max_block_cells);
@@ -40,6 +39,9 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
 }
 
 int GpuAuto::estimate(const Job& job) {
+    if (!job.plan.changes_nothing())
+        CF_TRY(gpu_.preload(
+            {shrink_kernel(job), kernel::dehaze_measure, kernel::dehaze_fit, apply_kernel(job)}));
     CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
                        {shrink_runs, 2},
                        {job.input, job.colour, grid_, block_cells_, buffers_.cells()}));
@@ -66,7 +68,6 @@ using namespace classic;
 using namespace classic::kernel;
 
 int GpuClassic::prepare(Size size, const Plan& plan) {
-
     rows_ = split_box(size.width, size.height, plan.patch_radius, row_threads, run_pixels, 1);
     box_ = split_box(size.width, size.height, plan.guided_radius, box_threads, quad,
                      box_blocks_per_sm * gpu_.multiprocessors());
@@ -83,6 +84,9 @@ int GpuClassic::estimate(const Job& job) {
     const Args args = args_for(job);
     const Extent rows{blocks_of(args.rows).x, job.input.height};
     const Extent columns = tiles_over(job.input, column_threads * quad, column_rows);
+    CF_TRY(
+        gpu_.preload({classic_dark_rows[job.input.format], classic_dark_columns, classic_airlight,
+                      classic_veil_rows[job.input.format], classic_veil_columns}));
     CF_TRY(gpu_.fill(totals_.data(), 0, sizeof(Totals)));
     CF_TRY(gpu_.launch(classic_dark_rows[job.input.format], rows, {row_threads}, args));
     CF_TRY(gpu_.launch(classic_dark_columns, columns, {column_threads}, args));
@@ -95,8 +99,9 @@ int GpuClassic::estimate(const Job& job) {
 int GpuClassic::apply(const Job& job) {
     const Args args = args_for(job);
     if (job.plan.is_refined()) {
-        CF_TRY(gpu_.launch(args.box.radius <= max_narrow_radius ? classic_fit_narrow : classic_fit,
-                           blocks_of(args.box), {box_threads}, args));
+        const auto& fit = args.box.radius <= max_narrow_radius ? classic_fit_narrow : classic_fit;
+        CF_TRY(gpu_.preload({fit, classic_refine, classic_apply[job.input.format]}));
+        CF_TRY(gpu_.launch(fit, blocks_of(args.box), {box_threads}, args));
         CF_TRY(gpu_.launch(classic_refine, blocks_of(args.box), {box_threads}, args));
     }
     return gpu_.launch(classic_apply[job.input.format],

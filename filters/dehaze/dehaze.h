@@ -111,7 +111,7 @@ public:
         return in_mode([&](auto& mode) { return mode.prepare(size, plan_); });
     }
 
-    bool changes_nothing() const { return plan_.strength == 0 && plan_.output == Output::image; }
+    bool changes_nothing() const { return plan_.changes_nothing(); }
 
     // On the CPU, the output may be the input.
     int process(const Image& input, const Image& output, const Colour& colour) {

@@ -3,8 +3,10 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include <ffnvcodec/dynlink_loader.h>
+#include <pthread.h>
 
 #include "filters/gpu/ptx.h"
 
@@ -25,9 +27,27 @@ bool is_same_text(const char* first, const char* second) {
 
 struct Gpu::Module {
     KernelName name;
+    Module* next;
     CUmodule module;
     CUfunction function;
-    Module* next;
+
+    // Until it is compiled.
+    char* text;
+    const Gpu* gpu;
+    pthread_t thread;
+    bool has_thread;
+    CUresult pushed, compiled, popped;
+
+    void compile() { compiled = gpu->driver_->cuModuleLoadData(&module, text); }
+
+    // The log is not ours to write from here.
+    void compile_on_other_thread() {
+        CUcontext context = nullptr;
+        if ((pushed = gpu->driver_->cuCtxPushCurrent(gpu->context_)) != CUDA_SUCCESS)
+            return;
+        compile();
+        popped = gpu->driver_->cuCtxPopCurrent(&context);
+    }
 };
 
 bool suits_kernels(const Image& image, int left_margin) {
@@ -98,20 +118,33 @@ int Gpu::in_context_if_possible(const Release& call) {
 
 void Gpu::unload_modules() {
     while (Module* const loaded = modules_) {
-        in_context_if_possible([&] { return CALL(cuModuleUnload, loaded->module); });
+        if (loaded->module)
+            in_context_if_possible([&] { return CALL(cuModuleUnload, loaded->module); });
         modules_ = loaded->next;
         std::free(loaded);
     }
 }
 
 int Gpu::load_from_text(const char* ptx, const KernelName& name) {
-    const EntryName entry(name);
-    const Malloced<char> text = isolate_entry(ptx, entry);
-    Malloced<Module> loaded(static_cast<Module*>(std::malloc(sizeof(Module))));
-    if (!text || !loaded)
+    Malloced<char> text = isolate_entry(ptx, EntryName(name));
+    auto* const module = text ? static_cast<Module*>(std::malloc(sizeof(Module))) : nullptr;
+    if (!module)
         return out_of_memory;
-    *loaded = {name, nullptr, nullptr, modules_};
-    if (const int status = CALL(cuModuleLoadData, &loaded->module, text.get()); status < 0) {
+    *module = {.name = name, .next = modules_, .text = text.release(), .gpu = this};
+    modules_ = module;
+    return 0;
+}
+
+int Gpu::finish_loading(Module& module) {
+    if (module.has_thread)
+        pthread_join(module.thread, nullptr);
+    else
+        module.compile();
+    std::free(std::exchange(module.text, nullptr));
+    CF_TRY(check_call(*driver_, module.pushed, "cuCtxPushCurrent", log()));
+    if (const int status = check_call(*driver_, module.compiled, "cuModuleLoadData", log());
+        status < 0) {
+        module.module = nullptr;
         log().say(Severity::error,
                   "The driver could not load the kernels. If it refuses their PTX version, update "
                   "the driver or build with clang, whose PTX runs on older ones. If it refuses "
@@ -119,8 +152,27 @@ int Gpu::load_from_text(const char* ptx, const KernelName& name) {
                   "an nvcc build 7.5.\n");
         return status;
     }
-    modules_ = loaded.release();
-    return CALL(cuModuleGetFunction, &modules_->function, modules_->module, entry.text);
+    CF_TRY(check_call(*driver_, module.popped, "cuCtxPopCurrent", log()));
+    return CALL(cuModuleGetFunction, &module.function, module.module, EntryName(module.name).text);
+}
+
+int Gpu::preload(std::initializer_list<KernelName> names) {
+    const Module* const earlier = modules_;
+    int status = 0;
+    for (const KernelName& name : names)
+        if (status == 0 && !find(name))
+            status = load(name);
+    // This thread takes the newest, and any for which there is no other.
+    const auto compile = [](void* module) -> void* {
+        static_cast<Module*>(module)->compile_on_other_thread();
+        return nullptr;
+    };
+    for (Module* module = modules_; module != earlier; module = module->next)
+        module->has_thread =
+            module != modules_ && pthread_create(&module->thread, nullptr, compile, module) == 0;
+    for (Module* module = modules_; module != earlier; module = module->next)
+        status = min(status, finish_loading(*module));
+    return status;
 }
 
 CUfunction Gpu::find(const KernelName& name) const {
@@ -136,7 +188,7 @@ int Gpu::launch_any(const KernelName& name, Extent grid, Extent block, const voi
                     size_t shared_bytes) {
     CUfunction function = find(name);
     if (!function) {
-        CF_TRY(load(name));
+        CF_TRY(preload({name}));
         function = find(name);
     }
     void* parameters[] = {const_cast<void*>(args)};

@@ -3,6 +3,8 @@
 // Its owner supplies the driver's functions. A call that fails logs the driver's reason.
 #pragma once
 
+#include <initializer_list>
+
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
 #include "filters/core/processor.h"
@@ -58,6 +60,9 @@ public:
     int push();
     int pop();
 
+    // Has the driver compile those that it has not yet, each on a thread of its own.
+    int preload(std::initializer_list<KernelName> names);
+
     // The first launch of a kernel has the driver compile it, and no other.
     template <class Args>
     int launch(const Kernel<Args>& kernel, Extent grid, Extent block, const Args& args,
@@ -82,7 +87,7 @@ public:
 protected:
     ~Gpu() { unload_modules(); }
 
-    // Compiles one kernel of a file's text. Only the owner knows how the build has embedded that.
+    // Takes one kernel of a file's text. Only the owner knows how the build has embedded that.
     int load_from_text(const char* ptx, const KernelName& name);
     // The owner orders that stream after the last one.
     void move_to(CUstream_st* stream) { stream_ = stream; }
@@ -97,6 +102,7 @@ private:
     virtual int load(const KernelName& name) = 0;
 
     int read_attributes();
+    int finish_loading(Module& module);
     CUfunc_st* find(const KernelName& name) const;
     int launch_any(const KernelName& name, Extent grid, Extent block, const void* args,
                    size_t shared_bytes);

@@ -24,6 +24,7 @@ struct Plan {
     bool has_airlight; // the user gave it
     Rgb airlight;
 
+    CF_INLINE bool changes_nothing() const { return strength == 0 && output == Output::image; }
     CF_INLINE bool is_refined() const {
         return output == Output::image || output == Output::transmission;
     }
