@@ -69,7 +69,7 @@ class Packager:
         (folder / "NOTICE").write_text(notice.format(version=VERSION, sources=SOURCES_NAME))
 
     def wheel(self, stage: Path) -> None:
-        pythons = [str(path) for path in toolchain.older_pythons(WORK)]
+        pythons = [str(path) for path in toolchain.pythons(WORK)]
         options = [
             "-Dstandalone=true",
             "-Dgpu_compiler=clang",

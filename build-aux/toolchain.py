@@ -37,10 +37,12 @@ def create(folder: Path, packages: list[str], from_pip: list[str]) -> None:
     stamp.write_text(wanted)
 
 
-def older_pythons(work: Path) -> list[Path]:
+def pythons(work: Path) -> list[Path]:
+    """The first has nanobind."""
     for version in PYTHONS[:-1]:
         create(work / f"python-{version}", [f"python={version}"], [])
-    return [work / f"python-{version}/bin/python" for version in PYTHONS[:-1]]
+    older = [work / f"python-{version}/bin/python" for version in PYTHONS[:-1]]
+    return [work / "toolchain/bin/python", *older]
 
 
 def environment_for(work: Path, prefix: Path) -> dict[str, str]:

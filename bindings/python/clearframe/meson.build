@@ -6,17 +6,14 @@ install_subdir('.', install_dir: home_dir, strip_directory: true,
 )
 
 pythons = []
-if get_option('wheel')
-  pythons += import('python').find_installation()
-endif
 foreach name : get_option('pythons')
   pythons += find_program(name)
 endforeach
 if pythons.length() == 0
-  pythons += python
+  pythons += get_option('wheel') ? import('python').find_installation() : python
 endif
 asked = run_command(pythons[0], '-c', 'import nanobind; print(nanobind.__path__[0])', check: false)
-if get_option('wheel') and asked.returncode() != 0
+if (get_option('wheel') or standalone) and asked.returncode() != 0
   error('The Python module needs nanobind. Install it with pip.')
 endif
 have_module = get_option('library') and asked.returncode() == 0
