@@ -60,13 +60,14 @@ def on_gpu(name: str, kind: str, kornia: Peer | None = None, **options: object) 
         def until_done(call: Callable[[], object], count: int) -> float:
             return time_on_cpu(lambda: (call(), cupy.cuda.runtime.deviceSynchronize()), count)
 
-        pixels = torch.from_numpy(bench.picture(UHD)).cuda()
+        pixels = torch.from_numpy(np.ascontiguousarray(bench.picture(UHD))).cuda()
         planes = (pixels.permute(2, 0, 1) / 255).contiguous()
         image = {"torch": pixels, "torch float chw": planes, "cupy": cupy.asarray(pixels)}[kind]
         function = getattr(package(bench), name)
         call = partial(function, image, **options, layout="chw" if image is planes else "hwc")
         result.alone = until_done(call, CALLS)
         result.peers["Our kernels"] = kernels = kernel_ms(torch, call)
+        result.peers["An empty launch"] = until_done(lambda: torch.cuda._sleep(1), CALLS)
         result.target = kernels + MAY_ADD_MS
         if name == "dehaze":
             result.peers["CuPy"] = cupy_ms(bench, UHD)

@@ -80,10 +80,12 @@ private:
         return each(size.width, size.height, pass);
     }
 
-    // The caller may have destroyed its last stream, so an event stands for the work on it. Even an
-    // equal handle may name another stream by now.
+    // The caller may have destroyed its last stream, so an event stands for the work on it.
     int enter(void* stream) override {
         CF_TRY(push());
+        constexpr uintptr_t per_thread = 2; // a handle that names another stream in each thread
+        if (stream == stream_ && reinterpret_cast<uintptr_t>(stream) != per_thread)
+            return 0;
         stream_ = static_cast<CUstream>(stream);
         move_to(stream_);
         const int status = CALL(cuStreamWaitEvent, stream_, done_, 0);

@@ -143,7 +143,7 @@ public:
             alone([&] { return clearframe_set(filter_, name, value ? value->c_str() : nullptr); }));
     }
 
-    nb::tuple describe_output(const Images& input) {
+    nb::tuple describe_output(const Images& input, std::string layout, bool is_field) {
         checked(alone([&] {
             clearframe_image first = input.first;
             // An empty batch has no memory.
@@ -151,8 +151,24 @@ public:
                 first.channel[c].data = &first;
             return clearframe_describe_output(filter_, &first, &output_);
         }));
-        return nb::make_tuple(output_.height, output_.width, output_.channels,
-                              type_names[output_.type]);
+        // Gray from colour has no axis of channels, unless they come first or it is a batch.
+        std::string axes = input.axes;
+        if (is_field) {
+            std::erase(axes, 'c');
+            layout = "nhw";
+        } else if (output_.channels > 1 && axes.find('c') == std::string::npos) {
+            layout = layout == "nhw" ? "nhwc" : layout;
+            axes = layout.substr(axes[0] == 'n' ? 0 : 1);
+        } else if (output_.channels == 1 && input.first.channels > 1 && axes == "hwc") {
+            axes = "hw";
+        }
+        nb::list shape;
+        for (const char axis : axes)
+            shape.append(axis == 'n'   ? input.extent('n')
+                         : axis == 'h' ? output_.height
+                         : axis == 'w' ? output_.width
+                                       : output_.channels);
+        return nb::make_tuple(shape, type_names[output_.type], layout);
     }
 
     int run(const std::vector<Images*>& inputs, const std::vector<Images*>& outputs,
@@ -277,7 +293,6 @@ NB_MODULE(_native, module) {
         .def(nb::init<nb::handle, const std::string&, const std::string&, bool>())
         .def_ro("axes", &Images::axes)
         .def_prop_ro("count", [](const Images& images) { return images.extent('n'); })
-        .def_prop_ro("channels", [](const Images& images) { return images.first.channels; })
         .def("tag", [](Images& images, int bits, int transfer) {
             images.first.bits = bits;
             images.first.transfer = transfer;

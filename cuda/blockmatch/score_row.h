@@ -51,7 +51,7 @@ struct alignas(16) ThreadScores {
         handicap = bits != 0 ? 0 : minus_infinity();
     }
     CF_DEVICE void set(int k, int x, const Four<float>& scores) {
-        *reinterpret_cast<Four<float>*>(&row[k][x]) = scores;
+        write_whole(reinterpret_cast<Four<float>*>(&row[k][x]), scores);
     }
     CF_DEVICE float top(int x) const {
         return top_row > 0 ? row[top_row][x] : row[0][x] + handicap;

@@ -92,7 +92,7 @@ private:
         Vector<T, N + 1> values;
         CF_UNROLL
         for (int i = 0; i < N; i += width) {
-            const Access access = *reinterpret_cast<const Access*>(from + i);
+            const Access access = read_whole(reinterpret_cast<const Access*>(from + i));
             values[i] = access.value[0];
             values[i + width - 1] = access.value[width - 1];
         }
@@ -112,9 +112,9 @@ private:
         const auto right = read<Pair, columns + offsets>(second + search_.block - 1);
         CF_UNROLL
         for (int x = 0; x < columns; x += 4) {
-            const Four<Pair> opposite = first[x / 4];
-            const Four<Pair> entering = first[(columns + x) / 4];
-            const Four<Pair> within = first[(2 * columns + x) / 4];
+            const Four<Pair> opposite = read_whole(first + x / 4);
+            const Four<Pair> entering = read_whole(first + (columns + x) / 4);
+            const Four<Pair> within = read_whole(first + (2 * columns + x) / 4);
             CF_UNROLL
             for (int i = 0; i < 4 * offsets; i++) {
                 const int column = i / offsets;
@@ -129,7 +129,7 @@ private:
 
         CF_UNROLL_OPEN(2)
         for (int x = columns; x < search_.block; x += 4) {
-            const Four<Pair> within = first[(2 * columns + x) / 4];
+            const Four<Pair> within = read_whole(first + (2 * columns + x) / 4);
             const auto more = read<Pair, 4 + offsets - 1>(second + x);
             CF_UNROLL
             for (int i = 0; i < 4 * offsets; i++)
@@ -167,8 +167,7 @@ private:
                 for (int i = 0; i < 4; i++) {
                     extend(sums[k], change_[x + i][k]);
                     scores.value[i] = score(sums[k], x + i, k);
-                    if (candidates >> k & 1)
-                        top.value[i] = higher(top.value[i], scores.value[i]);
+                    raise_if(candidates & 1U << k, top.value[i], scores.value[i]);
                 }
                 stored().set(k, x, scores);
             }
@@ -202,8 +201,9 @@ private:
                 first = read<Spread, 4>(first_spreads + x);
                 const auto more = read<Spread, 4 + offsets - 1>(second_spreads + x);
                 CF_UNROLL
-                for (int i = x == 0 ? 0 : offsets - offsets % 2; i < 4 + offsets - offsets % 2; i++)
-                    second[x + i] = more[i];
+                for (int i = 0; i < 4 + offsets - offsets % 2; i++)
+                    if (x == 0 || i >= offsets - offsets % 2)
+                        second[x + i] = more[i];
             }
             if constexpr (Sums::is_narrow)
                 return narrow_score_of(sum, 1, {first[x % 4].sum, 1}, second[x + k]);

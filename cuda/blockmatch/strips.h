@@ -44,7 +44,7 @@ public:
 private:
     CF_DEVICE int first_entries() const { return Sums::columns + args_.search.block; }
     static CF_DEVICE LowMoments over(const LowMoments* strip, const Rect& part) {
-        return strip[part.right] - strip[part.left];
+        return read_whole(strip + part.right) - read_whole(strip + part.left);
     }
 
     const TileArgs& args_;

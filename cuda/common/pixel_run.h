@@ -99,7 +99,7 @@ public:
         if constexpr (is_word_a_pixel)
             return First::code_in(first_.word[i], format.position[c]);
         else if constexpr (L::packing == Packing::packed)
-            return format.position[0] == 0 ? first_.get(L::pixel_samples * i + c)
+            return is_rgb_order(format) ? first_.get(L::pixel_samples * i + c)
                                            : first_.get(L::pixel_samples * i + 2 - c);
         else if (c == 0)
             return first_.get(i);
@@ -112,7 +112,7 @@ public:
         if constexpr (is_word_a_pixel) {
             first_.word[i] = First::with_code(first_.word[i], format.position[c], code);
         } else if constexpr (L::packing == Packing::packed) {
-            if (format.position[0] == 0)
+            if (is_rgb_order(format))
                 first_.set(L::pixel_samples * i + c, code);
             else
                 first_.set(L::pixel_samples * i + 2 - c, code);
@@ -142,6 +142,11 @@ private:
     static constexpr int chroma_planes = semiplanar ? 1 : 2;
     using First = PackedSamples<Sample, run_pixels * L::pixel_samples>;
     using Chroma = PackedSamples<Sample, chroma_samples * 2 / chroma_planes>;
+
+    // There is no BGR of floats.
+    static CF_DEVICE bool is_rgb_order(const Format& format) {
+        return L::is_float || format.position[0] == 0;
+    }
 
     static CF_DEVICE Sample* chroma_address(const Image& image, int plane, int x, int y) {
         return image.row<Sample>(1 + plane, y >> image.format.log2_chroma_h) +

@@ -72,6 +72,13 @@ CF_DEVICE float is_at_least(float value, float bound) {
     return value;
 }
 
+// One predicated instruction. clang would select between the two results, at two moves more.
+CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p max.f32 %0, %0, %1; }"
+        : "+f"(top)
+        : "f"(value), "r"(condition));
+}
+
 // Has the value worked out by here. clang would move its arithmetic on to its first use, and keep
 // all the operands in registers until then.
 CF_DEVICE void finish_here(float& value) {
@@ -129,6 +136,10 @@ CF_DEVICE int highest_bit(uint32_t bits) {
 
 CF_DEVICE float is_at_least(float value, float bound) {
     return value >= bound ? 1 : 0;
+}
+
+CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
+    top = condition != 0 ? max(top, value) : top;
 }
 
 CF_DEVICE void finish_here(float& /*value*/) {}
@@ -202,6 +213,45 @@ CF_DEVICE void store(void* global, const T& value) {
     for (int i = 0; i < words_in<T>; i += vector_of<T>)
         store_vector<vector_of<T>>(static_cast<uint32_t*>(global) + i, words.word + i);
 }
+
+// A T in shared memory, in accesses as wide as its alignment. clang would go member by member.
+// A barrier must lie between a read and any write of that memory.
+#if CF_GPU && !defined(__NVCC__)
+template <class T>
+CF_DEVICE T read_whole(const T* shared) {
+    constexpr int width = alignof(T) / sizeof(uint32_t);
+    const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(
+        (const __attribute__((address_space(3))) void*)shared)); // NOLINT: no other cast can
+    Words<words_in<T>> words;
+    CF_UNROLL
+    for (int i = 0; i < words_in<T>; i += width) {
+        uint32_t* const to = words.word + i;
+        if constexpr (width == 4)
+            asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                         : "r"(address + 4 * i));
+        else if constexpr (width == 2)
+            asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "r"(address + 4 * i));
+        else
+            *to = reinterpret_cast<const uint32_t*>(shared)[i];
+    }
+    return bit_cast<T>(words);
+}
+template <class T>
+CF_DEVICE void write_whole(T* shared, const T& value) {
+    using Whole __attribute__((ext_vector_type(words_in<T>), may_alias)) = uint32_t;
+    *reinterpret_cast<Whole*>(shared) = bit_cast<Whole>(value);
+}
+#else
+template <class T>
+CF_DEVICE T read_whole(const T* shared) {
+    return *shared;
+}
+template <class T>
+CF_DEVICE void write_whole(T* shared, const T& value) {
+    *shared = value;
+}
+#endif
 
 // The value that another lane holds. The whole warp must call it.
 template <class T>

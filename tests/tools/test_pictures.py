@@ -84,6 +84,30 @@ def test_plain_types_lose_no_pixel(user, samples, reference, suffix):
     assert distance(read(user.folder / "out.png"), reference) < 0.01
 
 
+def test_odd_metadata_stops_nothing(user, samples):
+    comment = b"\xff\xfe\0\6caf\xe9"
+    whole = bytes.fromhex(
+        "4d4d002a 00000008 0002 011a0009 00000001 00000048 01280003 00000001 00020000"
+    )
+    exif = b"\xff\xe1" + (len(whole) + 12).to_bytes(2, "big") + b"Exif\0\0" + whole + bytes(4)
+    jpeg = cv2.imencode(".jpg", read(samples / "source.png"))[1].tobytes()
+    (user.folder / "in.jpg").write_bytes(jpeg[:2] + exif + comment + jpeg[2:])
+    user.dehaze("in.jpg", "out.jpg")
+    assert tags(user.folder / "out.jpg")["Comment"].startswith("caf")
+
+
+def test_a_deep_jpeg_2000_stays_deep(user):
+    user.make("in.png", "-pix_fmt rgb48be")
+    user.dehaze("in.png", "one.jp2", "strength=0")
+    for source, output in (
+        ("one.jp2", "two.jp2"),
+        ("two.jp2", "two.png"),
+        ("in.png", "direct.png"),
+    ):
+        user.dehaze(source, output, "strength=0" if source == "two.jp2" else "strength=1")
+    assert np.array_equal(read(user.folder / "two.png"), read(user.folder / "direct.png"))
+
+
 def test_metadata_survives_the_users_filters(user, samples):
     user.dehaze(samples / "camera.jpg", "out.jpg", "--", "-vf", "scale=120:-2")
     assert (CAMERA | {"ImageWidth": 120}).items() <= tags(user.folder / "out.jpg").items()

@@ -9,6 +9,8 @@ from . import _native
 from ._arrays import HOST, Array, library_of
 
 LAYOUTS = {"hwc": "nhwc", "chw": "nchw", "slices": "nhw"}
+FIELD_PLANES = 4
+PLAIN = {bool, int, float, str}
 TRANSFERS = {"sdr": 0, "pq": 1, "hlg": 2}
 
 
@@ -36,6 +38,7 @@ class Engine:
         self.filter = _native.Filter(name, device)
         self.name, self.device = name, device
         self._values: dict[str, str] = {}
+        self._given: Mapping[str, object] | None = {}  # the last options, if none can change
 
     @property
     def gives_field(self) -> bool:
@@ -43,12 +46,12 @@ class Engine:
 
     def configure(self, options: Mapping[str, object]) -> None:
         """Options that are left out, or None, return to their defaults."""
-        if not (options or self._values):
+        if (is_plain := PLAIN.issuperset(map(type, options.values()))) and options == self._given:
             return
+        self._given = None
         values = {name: _as_text(name, v) for name, v in options.items() if v is not None}
-        if values == self._values:
-            return
-        check_names(self.name, values)
+        if not values.keys() <= self._values.keys():
+            check_names(self.name, values)
         for name in self._values.keys() - values.keys():
             self.filter.set(name, None)
             del self._values[name]
@@ -56,6 +59,7 @@ class Engine:
             if self._values.get(name) != value:
                 self.filter.set(name, value)
                 self._values[name] = value
+        self._given = dict(options) if is_plain else None
 
     def begin(
         self,
@@ -84,15 +88,16 @@ class Call:
         self._engine, self._layout, self._like = engine, layout, arrays["image"]
         self._library = library_of(self._like)
         self._stream = self._library.stream(engine.device)
-        self.inputs = [self._images(array, role) for role, array in arrays.items()]
-        for index in range(1, len(arrays)):
-            if (count := self.inputs[index].count) not in (1, self.inputs[0].count):
+        self.inputs: list[_native.Images] = []
+        for role, array in arrays.items():
+            self.inputs.append(images := self._images(array, role, layout))
+            if role != "image" and images.count not in (1, self.inputs[0].count):
                 raise ValueError(
-                    f"The {list(arrays)[index]} is a batch of {count}, but there are "
+                    f"The {role} is a batch of {images.count}, but there are "
                     f"{self.inputs[0].count} images. Give one, or one for each."
                 )
 
-    def _images(self, array: Array, role: str, layout: str | None = None) -> _native.Images:
+    def _images(self, array: Array, role: str, layout: str) -> _native.Images:
         library = library_of(array)
         if (device := library.device(array)) != self._engine.device:
             raise ValueError(
@@ -103,34 +108,27 @@ class Call:
             exported = array.__dlpack__(stream=self._stream or 1)
         else:
             exported = library.export(array, self._stream)
-        return _native.Images(exported, role, layout or self._layout, role == "output")
+        return _native.Images(exported, role, layout, role == "output")
 
     def make_output(self, out: Array = None) -> None:
-        first, engine = self.inputs[0], self._engine
-        height, width, channels, dtype = engine.filter.describe_output(first)
-        axes, layout, planes = first.axes, self._layout, 1
-        if engine.gives_field:
-            axes, layout, planes = axes.replace("c", ""), "nhw", 4
-        elif channels > 1 and "c" not in axes:
-            layout = "nhwc" if layout == "nhw" else layout
-            axes = layout if "n" in axes else layout[1:]
-        elif channels == 1 < first.channels and axes == "hwc":
-            axes = "hw"
-        extents = {"n": first.count, "h": height, "w": width, "c": channels}
-        shape = [extents[axis] for axis in axes]
-        if out is None:
-            empty = self._library.empty
-            self._results = [
-                empty(self._like, shape, dtype, engine.filter, self.inputs) for _ in range(planes)
-            ]
-        elif list(getattr(out, "shape", shape)) == shape:
-            self._results = [out]
-        else:
-            raise ValueError(f"out has the shape {tuple(out.shape)}, but needs {tuple(shape)}.")
-        self._outputs = [self._images(result, "output", layout) for result in self._results]
-        if self._outputs[0].count != first.count:
-            raise ValueError(f"out must hold {first.count} images.")
+        first, engine, library = self.inputs[0], self._engine, self._library
+        shape, dtype, layout = engine.filter.describe_output(
+            first, self._layout, engine.gives_field
+        )
         self._is_given = out is not None
+        if self._is_given:
+            if list(getattr(out, "shape", shape)) != shape:
+                raise ValueError(f"out has the shape {tuple(out.shape)}, but needs {tuple(shape)}.")
+            self._results, self._outputs = [out], [self._images(out, "output", layout)]
+            if self._outputs[0].count != first.count:
+                raise ValueError(f"out must hold {first.count} images.")
+            return
+        self._results, self._outputs = [], []
+        for _ in range(FIELD_PLANES if engine.gives_field else 1):
+            result = library.empty(self._like, shape, dtype, engine.filter, self.inputs)
+            self._results.append(result)
+            exported = library.export(result, self._stream)
+            self._outputs.append(_native.Images(exported, "output", layout, True))
 
     def run(self, each_alone: bool) -> int:
         return self._engine.filter.run(self.inputs, self._outputs, self._stream, each_alone)

@@ -13,8 +13,6 @@ class Images:
     def axes(self) -> str: ...
     @property
     def count(self) -> int: ...
-    @property
-    def channels(self) -> int: ...
     def tag(self, bits: int, transfer: int, /) -> None: ...
 
 class Filter:
@@ -22,8 +20,10 @@ class Filter:
 
     def __init__(self, name: str, device: int, /) -> None: ...
     def set(self, name: str, value: str | None) -> None: ...
-    def describe_output(self, input: Images, /) -> tuple[int, int, int, str]:
-        """Its height, width, channels and type."""
+    def describe_output(
+        self, input: Images, layout: str, is_field: bool, /
+    ) -> tuple[list[int], str, str]:
+        """Its shape, type and layout. For a field, those of each plane."""
     def run(
         self, inputs: list[Images], outputs: list[Images], stream: int, each_alone: bool, /
     ) -> int:

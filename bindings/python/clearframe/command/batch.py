@@ -27,6 +27,8 @@ from .sidecars import copy_sidecars, sidecars_of
 ENDINGS = PICTURES | VIDEOS | {".gif"}
 # An encoder fills the cores by itself, and a consumer's GPU allows few of them.
 MOST_CLIPS_AT_ONCE = 2
+# To clean up in. An encoder of pictures heeds no signal until it is done.
+GRACE_SECONDS = 5
 
 Answer = tuple[Result, Path | None]  # and where the readable part of a damaged input went
 
@@ -116,7 +118,8 @@ def _answers(requests: list[Request], jobs: int) -> Generator[tuple[Request, Ans
         for _, process in running.values():
             process.terminate()
         for _, process in running.values():
-            process.join()
+            process.join(GRACE_SECONDS)
+            process.kill()
 
 
 def _show(line: str, done: int, total: int) -> None:

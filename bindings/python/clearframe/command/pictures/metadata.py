@@ -108,15 +108,16 @@ class Metadata:
             file.setIptcData(self.iptc)
         file.setXmpData(self.xmp)
         if self.comment and file.mimeType() in ("image/jpeg", "image/png"):
-            file.setComment(self.comment)
+            file.setComment(self.comment.encode(errors="replace").decode())
         file.writeMetadata()
 
     def write_into(self, name: str, kind: str, dpi: tuple[float, float] | None = None) -> None:
         """`dpi` is for a kind whose writer has no other place for it."""
         if dpi:
             for axis, value in zip("XY", dpi, strict=True):
-                self.exif[f"Exif.Image.{axis}Resolution"] = f"{round(value * 100)}/100"
-            self.exif["Exif.Image.ResolutionUnit"] = "2"
+                exact = exiv2.URationalValue((round(value * 100), 100))
+                self.exif[f"Exif.Image.{axis}Resolution"] = exact
+            self.exif["Exif.Image.ResolutionUnit"] = exiv2.UShortValue(2)
         elif self.is_empty:
             return
         if kind not in WRITABLE or exiv2.ImageFactory.getType(name) == exiv2.ImageType.none:

@@ -185,7 +185,12 @@ def _creation_options(page: Page, raster: Raster, quality: int | None) -> dict[s
     else:
         options["photometric"] = "minisblack"
     # Lossy codes would blur the no-data value into its neighbours.
-    if "jpeg" in compression and "nodata" not in options and len(raster.meanings) in (1, 3):
+    if (
+        compression in ("jpeg", "ycbcr jpeg")
+        and page.bits == 8
+        and "nodata" not in options
+        and len(raster.meanings) in (1, 3)
+    ):
         options |= {"compress": "jpeg", "jpeg_quality": quality or 95, "interleave": "pixel"}
         options |= {"photometric": "ycbcr"} if raster.meanings == RGB else {}
     elif compression != "none":
