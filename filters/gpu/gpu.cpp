@@ -36,18 +36,42 @@ struct Gpu::Module {
     const Gpu* gpu;
     pthread_t thread;
     bool has_thread;
-    CUresult pushed, compiled, popped;
+    CUresult result; // of the first call that has failed
+    const char* failed_call;
 
-    void compile() { compiled = gpu->driver_->cuModuleLoadData(&module, text); }
-
-    // The log is not ours to write from here.
-    void compile_on_other_thread() {
-        CUcontext context = nullptr;
-        if ((pushed = gpu->driver_->cuCtxPushCurrent(gpu->context_)) != CUDA_SUCCESS)
-            return;
-        compile();
-        popped = gpu->driver_->cuCtxPopCurrent(&context);
+    // The log is not another thread's to write to.
+    bool note(CUresult outcome, const char* call) {
+        if (result == CUDA_SUCCESS) {
+            result = outcome;
+            failed_call = call;
+        }
+        return outcome == CUDA_SUCCESS;
     }
+
+#define NOTE(function, ...) note(gpu->driver_->function(__VA_ARGS__), #function)
+    void load(const void* image) {
+        if (!NOTE(cuModuleLoadData, &module, image))
+            module = nullptr;
+    }
+
+    // The driver loads one module at a time, but its linker compiles side by side. The linker's
+    // code is up to 5% slower for some kernels, so one that comes alone is loaded as it is.
+    void link_and_load() {
+        CUcontext context = nullptr;
+        if (!NOTE(cuCtxPushCurrent, gpu->context_))
+            return;
+        if (CUlinkState link = nullptr; NOTE(cuLinkCreate, 0, nullptr, nullptr, &link)) {
+            void* image = nullptr;
+            size_t size = 0;
+            if (NOTE(cuLinkAddData, link, CU_JIT_INPUT_PTX, text, std::strlen(text) + 1, name.stem,
+                     0, nullptr, nullptr) &&
+                NOTE(cuLinkComplete, link, &image, &size))
+                load(image);
+            NOTE(cuLinkDestroy, link);
+        }
+        NOTE(cuCtxPopCurrent, &context);
+    }
+#undef NOTE
 };
 
 bool suits_kernels(const Image& image, int left_margin) {
@@ -139,12 +163,10 @@ int Gpu::finish_loading(Module& module) {
     if (module.has_thread)
         pthread_join(module.thread, nullptr);
     else
-        module.compile();
+        module.load(module.text);
     std::free(std::exchange(module.text, nullptr));
-    CF_TRY(check_call(*driver_, module.pushed, "cuCtxPushCurrent", log()));
-    if (const int status = check_call(*driver_, module.compiled, "cuModuleLoadData", log());
+    if (const int status = check_call(*driver_, module.result, module.failed_call, log());
         status < 0) {
-        module.module = nullptr;
         log().say(Severity::error,
                   "The driver could not load the kernels. If it refuses their PTX version, update "
                   "the driver or build with clang, whose PTX runs on older ones. If it refuses "
@@ -152,7 +174,6 @@ int Gpu::finish_loading(Module& module) {
                   "an nvcc build 7.5.\n");
         return status;
     }
-    CF_TRY(check_call(*driver_, module.popped, "cuCtxPopCurrent", log()));
     return CALL(cuModuleGetFunction, &module.function, module.module, EntryName(module.name).text);
 }
 
@@ -162,14 +183,14 @@ int Gpu::preload(std::initializer_list<KernelName> names) {
     for (const KernelName& name : names)
         if (status == 0 && !find(name))
             status = load(name);
-    // This thread takes the newest, and any for which there is no other.
+    const bool are_several = modules_ != earlier && modules_->next != earlier;
     const auto compile = [](void* module) -> void* {
-        static_cast<Module*>(module)->compile_on_other_thread();
+        static_cast<Module*>(module)->link_and_load();
         return nullptr;
     };
     for (Module* module = modules_; module != earlier; module = module->next)
         module->has_thread =
-            module != modules_ && pthread_create(&module->thread, nullptr, compile, module) == 0;
+            are_several && pthread_create(&module->thread, nullptr, compile, module) == 0;
     for (Module* module = modules_; module != earlier; module = module->next)
         status = min(status, finish_loading(*module));
     return status;

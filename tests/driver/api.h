@@ -10,6 +10,7 @@ namespace cf::emulated {
 struct Context;
 struct Event;
 struct Function;
+struct Link;
 struct Module;
 struct Stream;
 
@@ -69,6 +70,10 @@ CF_DRIVER_API cuMemcpyDtoDAsync_v2(void* destination, const void* source, size_t
                                    Stream* stream);
 
 // api_launch.cpp
+CF_DRIVER_API cuLinkCreate(unsigned option_count, void* options, void* values, Link** link);
+CF_DRIVER_API cuLinkAddData(Link* link, int type, const char* data, size_t size);
+CF_DRIVER_API cuLinkComplete(Link* link, const void** image, size_t* size);
+CF_DRIVER_API cuLinkDestroy(Link* link);
 CF_DRIVER_API cuModuleLoadData(Module** module, const void* image);
 CF_DRIVER_API cuModuleUnload(Module* module);
 CF_DRIVER_API cuModuleGetFunction(Function** function, Module* module, const char* name);

@@ -72,6 +72,29 @@ bool register_kernel(const Kernel& kernel) noexcept {
     return true;
 }
 
+Status cuLinkCreate(unsigned /*option_count*/, void* /*options*/, void* /*values*/, Link** link) {
+    return Driver::call(__func__, [&](Driver& driver) {
+        driver.healthy_context();
+        *link = driver.links.add({});
+    });
+}
+
+Status cuLinkAddData(Link* link, int /*type*/, const char* data, size_t size) {
+    return Driver::call(__func__,
+                        [&](Driver& driver) { driver.links.at(link).ptx.append(data, size); });
+}
+
+Status cuLinkComplete(Link* link, const void** image, size_t* size) {
+    return Driver::call(__func__, [&](Driver& driver) {
+        *image = driver.links.at(link).ptx.data();
+        *size = driver.links.at(link).ptx.size();
+    });
+}
+
+Status cuLinkDestroy(Link* link) {
+    return Driver::release(__func__, [&](Driver& driver) { driver.links.remove(link); });
+}
+
 Status cuModuleLoadData(Module** module, const void* image) {
     return Driver::call(__func__, [&](Driver& driver) {
         const Context& context = driver.healthy_context();

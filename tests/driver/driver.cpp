@@ -135,10 +135,12 @@ size_t Driver::report_leaks() const {
     for (const auto& [thread, stack] : context_stacks_) {
         pushes += stack.size();
     }
-    const std::map<std::string, size_t> left{
-        {"buffers", allocations.size()}, {"contexts", contexts.size()},
-        {"context pushes", pushes},      {"events", events.size()},
-        {"modules", modules.size()},     {"streams", streams.size()}};
+    const std::map<std::string, size_t> left{{"buffers", allocations.size()},
+                                             {"contexts", contexts.size()},
+                                             {"context pushes", pushes},
+                                             {"events", events.size()},
+                                             {"modules", links.size() + modules.size()},
+                                             {"streams", streams.size()}};
     size_t leaks = 0;
     for (const auto& [kind, count] : left) {
         if (count > 0) {

@@ -30,6 +30,11 @@ struct Allocation {
     GuardedBuffer buffer;
 };
 
+// Its image is the PTX itself.
+struct Link {
+    std::string ptx;
+};
+
 struct Module {
     const Context* context;
     Ptx ptx;
@@ -113,6 +118,7 @@ public:
     const Settings settings{};
     bool initialized = false;
     Handles<Context> contexts;
+    Handles<Link> links;
     Handles<Module> modules;
     Handles<Function> functions;
     Handles<Stream> streams;

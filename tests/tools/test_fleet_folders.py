@@ -53,7 +53,7 @@ def test_a_cut_or_outdated_output_is_reported_and_then_redone(user, ledger):
         user.film(f"in/{name}.mkv", size="64x48")
     fleet(user)
     if ledger == "lost":
-        (user.folder / "out/.dehaze-fleet.jsonl").unlink()
+        (user.folder / "out/.clearframe.jsonl").unlink()
     os.truncate(user.folder / "out/a.mkv", (user.folder / "out/a.mkv").stat().st_size * 3 // 4)
     user.film("in/b.mkv", "-vf hflip", size="64x48")
     before = {name: (user.folder / "out" / name).read_bytes() for name in written(user)}
