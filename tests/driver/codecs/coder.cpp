@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "coder.h"
 
+#include <sanitizer/lsan_interface.h>
 #include <x264.h>
 #include <x265.h>
 
@@ -93,6 +94,10 @@ public:
         for (const auto& [name, value] : settings.options) {
             api_->param_parse(params_.get(), name.c_str(), value.c_str());
         }
+#ifdef __SANITIZE_ADDRESS__
+        // x265 never frees some of what it takes here.
+        const __lsan::ScopedDisabler not_our_leaks;
+#endif
         encoder.reset(api_->encoder_open(params_.get()));
     }
 
