@@ -100,7 +100,7 @@ public:
             return First::code_in(first_.word[i], format.position[c]);
         else if constexpr (L::packing == Packing::packed)
             return is_rgb_order(format) ? first_.get(L::pixel_samples * i + c)
-                                           : first_.get(L::pixel_samples * i + 2 - c);
+                                        : first_.get(L::pixel_samples * i + 2 - c);
         else if (c == 0)
             return first_.get(i);
         else

@@ -231,7 +231,9 @@ CF_DEVICE T read_whole(const T* shared) {
                          : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
                          : "r"(address + 4 * i));
         else if constexpr (width == 2)
-            asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];" : "=r"(to[0]), "=r"(to[1]) : "r"(address + 4 * i));
+            asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];"
+                         : "=r"(to[0]), "=r"(to[1])
+                         : "r"(address + 4 * i));
         else
             *to = reinterpret_cast<const uint32_t*>(shared)[i];
     }

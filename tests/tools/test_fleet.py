@@ -250,9 +250,7 @@ def test_a_folder_is_shared_between_hosts_and_a_bad_video_stops_no_other(user, h
     shutil.copy(user.folder / "clip.mp4", user.folder / "in/worn.mp4")
     assert "1 videos to dehaze, 2 already" in user.fleet("in", "out", *args)
     written = [p.relative_to(user.folder / "out") for p in user.folder.glob("out/**/*")]
-    assert sorted(map(str, written)) == sorted(
-        [*videos, "worn.mp4", "day 2", ".clearframe.jsonl"]
-    )
+    assert sorted(map(str, written)) == sorted([*videos, "worn.mp4", "day 2", ".clearframe.jsonl"])
     for name in videos:
         user.assert_equals_one_run("clip.mp4", f"out/{name}", *args)
 
