@@ -36,9 +36,12 @@ def configure(objects: Path, args: list[str]) -> None:
     stamp.unlink(missing_ok=True)
     search_path = os.pathsep.join(filter(None, [headers, os.environ.get("PKG_CONFIG_PATH")]))
     print("Configuring FFmpeg", flush=True)
-    command = ["src/configure", "--quiet", *args]
+    # With --quiet it would rewrite headers that have not changed, and all would compile again.
+    command = ["src/configure", *args]
     environment = os.environ | {"PKG_CONFIG_PATH": search_path}
-    if subprocess.run(command, cwd=objects, env=environment, check=False).returncode:
+    done = subprocess.run(command, cwd=objects, env=environment, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        print(done.stdout, file=sys.stderr)
         raise BuildError(f"FFmpeg's configure failed. Its log is {objects}/ffbuild/config.log.")
     write_link_args(objects)
     stamp.write_text(wanted)

@@ -36,17 +36,19 @@ HANG_SECONDS = 120
 FURTHER_COPIES = 8
 STAMPS = 7
 INTERVAL_MS = 60
+LONGEST_DELAY = 45  # frames; those at the end of a stream take less time
 GOP = 30  # a second
 BITS_A_PIXEL_SECOND = 4  # 8 Mbit/s at 1080p, and 33 at 4K
 
 
 @dataclass(frozen=True)
 class Clip:
-    """One frame of raw video."""
+    """Raw video."""
 
     path: Path
     size: Size
     format: str
+    frames: int = 1
 
     @property
     def timer_fields(self) -> list[object]:
@@ -81,13 +83,28 @@ class Bench:
             self._ffmpeg(*rgb.input_args(), "-pix_fmt", format, "-f", "rawvideo", clip.path)
         return clip
 
+    def footage(self, format: str, size: Size, sigma: float) -> Clip:
+        """A few frames of the scene, shaken, with noise of this many 8-bit codes."""
+        still = self.clip(format, size)
+        clip = Clip(self.folder / f"{still.size}-noise{sigma}.{format}", still.size, format, 6)
+        if not clip.path.exists():
+            # The noise filter's Gaussian has this deviation for each unit of strength.
+            noise = f"noise=alls={round(sigma / 0.577)}:allf=t"
+            shaken = "crop=iw-32:ih-16:16+14*sin(2*n):8+6*cos(5*n)"
+            graph = f"{shaken},scale={still.size},format=yuv420p,{noise},format={format}"
+            self._ffmpeg(*still.input_args(clip.frames), "-vf", graph, "-f", "rawvideo", clip.path)
+        return clip
+
     def gpu_filter(
         self, result: Result, graph: str, *inputs: Clip, output_format: str | None = None
     ) -> None:
-        """Fill in both times, the copy and the scratch memory of a CUDA filter."""
+        """Fill in both times, the copy and the scratch memory of a CUDA filter.
+
+        Copies of a filter for footage go side by side: each would leave the next nothing to do.
+        """
         first = inputs[0]
         output = self.clip(output_format, first.size) if output_format else first
-        moved_bytes = sum(clip.path.stat().st_size for clip in (*inputs, output))
+        moved_bytes = sum(clip.path.stat().st_size // clip.frames for clip in (*inputs, output))
         count = 2 if self.smoke else 200
         fields = [field for clip in inputs for field in clip.timer_fields]
         timed, copy = self._timer(["gpu", count, graph, *fields], ["copy", count, moved_bytes // 2])
@@ -99,13 +116,14 @@ class Bench:
         rotation = int(timed["rotation"])
 
         def chain_ms(copies: int) -> float:
-            if len(inputs) == 1 and output.format == first.format:
+            if len(inputs) == first.frames == 1 and output.format == first.format:
                 filters = chain.in_series(graph, copies)
             else:
                 filters = chain.side_by_side(graph, copies, len(inputs))
             args = [arg for clip in inputs for arg in clip.input_args(rotation)]
             args += ["-init_hw_device", "cuda=gpu:0,native_formats=1", "-filter_hw_device", "gpu"]
-            sources = chain.looped_uploads(len(inputs), rotation, interval * STAMPS)
+            frames = interval * STAMPS + (0 if self.smoke else LONGEST_DELAY)
+            sources = chain.looped_uploads(len(inputs), rotation, frames)
             stamps = 3 if self.smoke else STAMPS
             times = self._stamp_times(args, sources + filters, interval, stamps)
             return chain.ms_per_frame(times, interval)
@@ -141,16 +159,19 @@ class Bench:
         )
         result.alone, result.copy = timed["ms"], copy["ms"]
 
-    def after_nvdec(self, graph: str, size: Size, streams: int = 1, seconds: int = 14) -> float:
+    def after_nvdec(
+        self, graph: str, size: Size, streams: int = 1, seconds: int = 14, is_noisy: bool = False
+    ) -> float:
         """Milliseconds a frame to decode a panning H.264 clip and run `graph` on it.
 
         Each stream is a process, and the figure is over the frames of all.
         """
-        path = self.folder / f"{size}-{seconds}.h264"
+        path = self.folder / f"{size}-{seconds}-{is_noisy}.h264"
         interval = 2 * GOP
         stamps = seconds * GOP // interval
         if not path.exists():
-            source = self.clip("nv12", size).input_args(GOP)
+            clip = self.footage("nv12", size, 10) if is_noisy else self.clip("nv12", size)
+            source = clip.input_args(GOP // clip.frames)
             rate = BITS_A_PIXEL_SECOND * size.width * size.height
             encoder = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", rate, "-f", "h264"]
             one_gop = self._ffmpeg(

@@ -24,4 +24,6 @@ ROWS = [
     first_run("blockmatch_cuda", target_ms=800),
     first_run("gaussgrad_cuda"),
     first_run("grayscale_cuda"),
+    first_run("denoise_cuda", target_ms=800),
+    first_run("stabilize_cuda"),
 ]

@@ -66,9 +66,14 @@ std::vector<Frame> read_frames(const RawVideo& video, size_t limit) {
     return frames;
 }
 
-void require_output(const Graph& graph) {
-    if (!graph.has_output()) {
-        throw std::runtime_error("the graph gave no frame");
+// A filter may delay frames, and does less work until the first comes out.
+void step_until_output(Graph& graph) {
+    constexpr int longest_delay = 200;
+    for (int steps = 0; !graph.has_output(); ++steps) {
+        if (steps > longest_delay) {
+            throw std::runtime_error("the graph gave no frame");
+        }
+        graph.step();
     }
 }
 
@@ -99,9 +104,9 @@ Figures time_on_gpu(const Gpu& gpu, const GraphJob& job) {
         inputs.push_back(gpu.upload(read_frames(video, buffers), buffers));
     }
     Graph graph(job.graph, std::move(inputs), 1);
+    step_until_output(graph);
     Figures figures = time_steps(
         gpu, [&] { graph.step(); }, buffers, job.frames);
-    require_output(graph);
     figures["rotation"] = static_cast<double>(buffers);
 
     const auto free_before = static_cast<double>(gpu.free_bytes());
@@ -121,8 +126,8 @@ Figures time_first_frames(const Gpu& gpu, const GraphJob& job) {
     for (size_t i = 0; i < job.frames; ++i) {
         graph.step();
     }
+    step_until_output(graph);
     gpu.wait();
-    require_output(graph);
     return {{"ms", milliseconds_since(start)}};
 }
 
@@ -145,6 +150,7 @@ Figures time_on_cpu(const GraphJob& job, int threads) {
     }
     const size_t warm_up_steps = inputs.at(0).size() + 2;
     Graph graph(job.graph, std::move(inputs), threads);
+    step_until_output(graph);
     for (size_t i = 0; i < warm_up_steps; ++i) {
         graph.step();
     }
@@ -154,7 +160,6 @@ Figures time_on_cpu(const GraphJob& job, int threads) {
         graph.step();
         time = milliseconds_since(start);
     }
-    require_output(graph);
     return {{"ms", median(times)}};
 }
 

@@ -8,18 +8,22 @@
 #include "bindings/c/runners/bilateral.h"
 #include "bindings/c/runners/blockmatch.h"
 #include "bindings/c/runners/dehaze.h"
+#include "bindings/c/runners/denoise.h"
 #include "bindings/c/runners/gaussgrad.h"
 #include "bindings/c/runners/grayscale.h"
 #include "bindings/c/runners/guided.h"
+#include "bindings/c/runners/stabilize.h"
 
 // The name, the runner, and whether it has a CPU twin.
 #define CF_ALGORITHMS(X)                                                                           \
     X(bilateral, BilateralRunner, false)                                                           \
     X(blockmatch, BlockmatchRunner, true)                                                          \
     X(dehaze, DehazeRunner, true)                                                                  \
+    X(denoise, DenoiseRunner, true)                                                                \
     X(gaussgrad, GaussgradRunner, true)                                                            \
     X(grayscale, GrayscaleRunner, true)                                                            \
-    X(guided, GuidedRunner, false)
+    X(guided, GuidedRunner, false)                                                                 \
+    X(stabilize, StabilizeRunner, true)
 
 namespace cf::api {
 

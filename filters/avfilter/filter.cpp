@@ -3,6 +3,8 @@
 
 #include <cstdarg>
 #include <cstdio>
+#include <cstring>
+#include <utility>
 
 // Spares libavfilter the C++ runtime, which would be needed for this one symbol.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -80,12 +82,18 @@ int Filter::entered(const Work& work) {
 
 int Filter::on_init() {
     CF_TRY(read_options());
-    av_log(context_, AV_LOG_VERBOSE, "A frame depends on %d earlier and %d later frames.\n",
-           neighbours().earlier, neighbours().later);
+    if (const auto [earlier, later] = neighbours(); earlier != Neighbours::unbounded)
+        av_log(context_, AV_LOG_VERBOSE, "A frame depends on %d earlier and %d later frames.\n",
+               earlier, later);
     return add_inputs();
 }
 
 void Filter::on_uninit() {
+    if (held_frames() > 0)
+        av_log(context_, AV_LOG_INFO,
+               "%d delayed frames never came out, since the graph ended before its input. If they "
+               "were wanted, send the command 'drain' until it fails, before freeing the graph.\n",
+               held_frames());
     wait_idle(); // queued kernels use the modules and buffers that are about to go
     ff_framesync_uninit(&sync_);
 }
@@ -198,6 +206,8 @@ int Filter::start_sync() {
 }
 
 int Filter::on_command(const char* name, const char* value) {
+    if (std::strcmp(name, "drain") == 0)
+        return held_frames() > 0 ? drain_one() : AVERROR(ENOSYS);
     const auto apply = [&] {
         CF_TRY(read_options());
         return prepared_.width == 0 ? 0 : entered([&] { return prepare_for(prepared_); });
@@ -259,6 +269,8 @@ int Filter::take(std::span<Picture> inputs) {
     for (size_t i = 1; i < inputs.size(); i++)
         CF_TRY(require_size(static_cast<int>(i), inputs[i].image.width, inputs[i].image.height,
                             picture));
+    if (std::exchange(is_draining_, false) || picture != prepared_ || context_->is_disabled)
+        CF_TRY(release_all());
     if (picture != prepared_)
         CF_TRY(prepare_for(picture));
 
@@ -286,11 +298,25 @@ int Filter::take_synced() {
     return entered([&] { return take({inputs, sync_.nb_in}); });
 }
 
+int Filter::release_all() {
+    while (held_frames() > 0)
+        CF_TRY(release_frame());
+    return 0;
+}
+
+int Filter::drain_one() {
+    is_draining_ = true;
+    return entered([&] { return release_frame(); });
+}
+
 int Filter::finish() {
     if (finished_)
         return 0;
     finished_ = true;
-    CF_TRY(entered([&] { return flush(); }));
+    CF_TRY(entered([&] {
+        CF_TRY(release_all());
+        return flush();
+    }));
     return wait_idle(); // a kernel's failure shows only at a wait, and this may be the only one
 }
 
@@ -319,6 +345,9 @@ int Filter::on_activate() {
     int status = 0;
     int64_t pts = 0;
     if (ff_inlink_acknowledge_status(input, &status, &pts)) {
+        // All at once, they would take as much memory again.
+        if (held_frames() > 0)
+            return ff_outlink_frame_wanted(output) ? drain_one() : 0;
         CF_TRY(finish());
         ff_outlink_set_status(output, status, pts);
         return 0;

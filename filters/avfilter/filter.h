@@ -49,7 +49,7 @@ public:
         pushed_++;
         return 0;
     }
-    bool is_empty() const { return pushed_ == popped_; }
+    int size() const { return static_cast<int>(pushed_ - popped_); }
     Picture pop() { return std::move(ring_[popped_++ % capacity]); }
 
 private:
@@ -60,6 +60,8 @@ private:
 
 // How many frames on each side of a frame can change its result.
 struct Neighbours {
+    static constexpr int unbounded = -1;
+
     int earlier = 0;
     int later = 0;
 };
@@ -109,7 +111,11 @@ protected:
     virtual int filter(std::span<Picture> inputs) = 0;
     // The timeline has turned the filter off for this frame.
     virtual int bypass(std::span<Picture> inputs) { return pass(inputs[0]); }
-    // The first input has ended.
+    // For a filter that delays frames. Once it has released one, it gets no input until all are
+    // out.
+    virtual int held_frames() const { return 0; }
+    virtual int release_frame() { return 0; }
+    // The first input has ended, and no frame is held.
     virtual int flush() { return 0; }
 
     // Fills in a family's Params, and has its check() look at them.
@@ -158,6 +164,8 @@ private:
     int describe_input(int input, Picture& picture);
     int take(std::span<Picture> inputs);
     int take_synced();
+    int release_all();
+    int drain_one();
     int finish();
     int restore_margins(const Picture& source, Picture& output);
 
@@ -166,6 +174,7 @@ private:
     Geometry inputs_[max_inputs];
     Geometry output_;
     Geometry prepared_;
+    bool is_draining_ = false;
     bool finished_ = false;
     int driver_failure_ = 0; // met in a command, whose sender may ignore it
 };

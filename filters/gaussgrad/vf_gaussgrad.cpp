@@ -9,14 +9,6 @@ class GaussgradFilter final : public Base {
 public:
     using Base::Base;
 
-    ~GaussgradFilter() {
-        if (gaussgrad_.held() > 0)
-            av_log(this->context(), AV_LOG_WARNING,
-                   "%d slices never came out: the graph ended before its input did. If the size "
-                   "or format changed mid-stream, filter each volume by itself.\n",
-                   gaussgrad_.held());
-    }
-
 private:
     int read_options() override { return this->read_params(options, params_); }
     Neighbours neighbours() const override {
@@ -37,8 +29,6 @@ private:
     }
 
     int prepare(const Geometry& picture) override {
-        if (!gaussgrad_.can_continue_at(picture.size()))
-            CF_TRY(flush());
         return gaussgrad_.prepare(picture.size(), params_);
     }
 
@@ -56,18 +46,11 @@ private:
         return send(held_.pop(), process);
     }
 
-    // A frame that passes by ends the volume, so that frames stay in order.
-    int bypass(std::span<Picture> inputs) override {
-        CF_TRY(flush());
-        return this->pass(inputs[0]);
-    }
+    int held_frames() const override { return held_.size(); }
 
-    int flush() override {
-        while (!held_.is_empty())
-            CF_TRY(send(held_.pop(), [&](const Destination& destination) {
-                return gaussgrad_.drain(destination);
-            }));
-        return 0;
+    int release_frame() override {
+        return send(held_.pop(),
+                    [&](const Destination& destination) { return gaussgrad_.drain(destination); });
     }
 
     template <class Work>

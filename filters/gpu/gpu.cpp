@@ -177,12 +177,13 @@ int Gpu::finish_loading(Module& module) {
     return CALL(cuModuleGetFunction, &module.function, module.module, EntryName(module.name).text);
 }
 
-int Gpu::preload(std::initializer_list<KernelName> names) {
+int Gpu::preload(std::span<const KernelName> names, std::span<const KernelName> more) {
     const Module* const earlier = modules_;
     int status = 0;
-    for (const KernelName& name : names)
-        if (status == 0 && !find(name))
-            status = load(name);
+    for (const auto& list : {names, more})
+        for (const KernelName& name : list)
+            if (status == 0 && !find(name))
+                status = load(name);
     const bool are_several = modules_ != earlier && modules_->next != earlier;
     const auto compile = [](void* module) -> void* {
         static_cast<Module*>(module)->link_and_load();

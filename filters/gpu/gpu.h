@@ -4,6 +4,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
@@ -61,7 +62,8 @@ public:
     int pop();
 
     // Has the driver compile those that it has not yet, each on a thread of its own.
-    int preload(std::initializer_list<KernelName> names);
+    int preload(std::span<const KernelName> names, std::span<const KernelName> more);
+    int preload(std::initializer_list<KernelName> names) { return preload(names, {}); }
 
     // The first launch of a kernel has the driver compile it, and no other.
     template <class Args>

@@ -134,9 +134,7 @@ def test_a_change_of_size_or_format_loses_no_frame(ffmpeg, tmp_path, row, backen
         return re.findall(r" s:(\S+) .* checksum:(\w+)", log), log
 
     found, log = digests(b"".join(parts))
-    if row.options.get("dims") == 3:
-        assert log.count("2 slices never came out") == 2
-        parts = parts[-1:]
+    assert "never came out" not in log
     assert found == [frame for part in parts for frame in digests(part)[0]]
     assert len(found) == 2 * len(parts)
 

@@ -228,7 +228,7 @@ def test_a_volume_refuses_a_new_span_and_goes_on(ffmpeg, backend):
 def test_slices_that_are_left_behind_are_reported(ffmpeg):
     source = ["-f", "lavfi", "-i", "testsrc2=s=16x16", "-frames:v", "1"]
     log = ffmpeg.run(*source, "-vf", "gaussgrad=dims=3", "-f", "null", "-").log
-    assert "4 slices never came out" in log
+    assert "4 delayed frames never came out" in log
 
 
 def test_any_thread_count_gives_the_same_bytes(ffmpeg):

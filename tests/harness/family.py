@@ -37,6 +37,9 @@ class Family:
     def inputs(self, options):
         return 1
 
+    def scene(self, width, height, input, frame):
+        return hazy_scene(width, height, 100 * input + frame, self.haze_density)
+
     def draw(self, random):
         """Options that go with `base`, from a random.Random."""
         raise NotImplementedError
@@ -76,11 +79,10 @@ class Row:
         if not FORMATS[format].is_yuv:
             tags = {"matrix": "gbr" if FORMATS[format].is_rgb else "unknown", "range": "pc"}
 
-        def picture(seed):
-            scene = hazy_scene(width, height, seed, self.family.haze_density)
-            return from_rgb(scene, format, **tags)
+        def picture(input, frame):
+            return from_rgb(self.family.scene(width, height, input, frame), format, **tags)
 
-        return [[picture(100 * i + n) for n in range(frames)] for i in range(self.inputs)]
+        return [[picture(i, n) for n in range(frames)] for i in range(self.inputs)]
 
     def on_one_stream(self, backend):
         """The filter, with one stream split among its inputs."""

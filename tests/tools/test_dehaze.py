@@ -81,7 +81,7 @@ def test_the_input_is_never_overwritten(user, output):
         ("in.mkv old.mkv power=1", "power"),
         ("in.mkv old.mkv -- -c:v unheard", "unheard"),
         ("in.mkv old.mkv -- -vf unheard", "Check the filters that you gave"),
-        ("in.mkv old.mkv -- -filter_complex hflip", "would replace the dehazing"),
+        ("in.mkv old.mkv -- -filter_complex hflip", "would replace our filters"),
         ("in.mkv old.mkv --rate=0", "--rate"),
         ("half.png old.png", "It is damaged or cut short"),
     ],

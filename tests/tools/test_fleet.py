@@ -10,8 +10,9 @@ import subprocess
 import time
 
 import pytest
-from clearframe.command.fleet.timeline import pre_roll
+from clearframe.command.fleet.timeline import neighbours
 from clearframe.command.programs import Programs
+from clearframe.command.settings import Settings
 
 from tools.ssh_hosts import SshHosts
 from tools.user import FLEET, User
@@ -106,7 +107,7 @@ def chunks_done(said):
 )
 def test_the_pre_roll_is_just_the_filters_window(user, build_dir, options):
     """One frame less must show, or the tests of the join would prove nothing."""
-    frames = pre_roll(Programs(build_dir), [options])
+    frames, _ = neighbours(Programs(build_dir), Settings([options]))
 
     def after(earlier):
         source = f"{DRIFTING.format(10)},trim=start_frame={280 - earlier}"

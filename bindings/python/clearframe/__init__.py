@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Dehazing, smoothing, motion and gradients, on NumPy, PyTorch, CuPy and other DLPack arrays.
+"""Dehazing, denoising, stabilising, motion and more, on NumPy, PyTorch and other DLPack arrays.
 
     clear = clearframe.dehaze(image, strength=0.8)
     field = clearframe.blockmatch(before, after, block=31, step=4)
@@ -18,17 +18,21 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 __all__ = [
     "BlockMatcher",
     "Dehazer",
+    "Denoiser",
     "DeviceArray",
     "Gradient",
     "MotionField",
+    "Stabilizer",
     "VolumeGradient",
     "bilateral",
     "blockmatch",
     "dehaze",
+    "denoise",
     "gaussgrad",
     "grayscale",
     "guided",
     "release_memory",
+    "stabilize",
 ]
 
 
@@ -36,7 +40,8 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in (*__all__, "__version__"):
         raise AttributeError(f"module 'clearframe' has no attribute '{name}'")
-    value = globals()[name] = getattr(importlib.import_module("._filters", __name__), name)
+    module = "._video" if name.lower().startswith(("denoise", "stabilize")) else "._filters"
+    value = globals()[name] = getattr(importlib.import_module(module, __name__), name)
     return value
 
 

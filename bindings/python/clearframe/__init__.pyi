@@ -12,5 +12,9 @@ from ._filters import dehaze as dehaze
 from ._filters import gaussgrad as gaussgrad
 from ._filters import grayscale as grayscale
 from ._filters import guided as guided
+from ._video import Denoiser as Denoiser
+from ._video import Stabilizer as Stabilizer
+from ._video import denoise as denoise
+from ._video import stabilize as stabilize
 
 __version__: str

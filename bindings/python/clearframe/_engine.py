@@ -133,6 +133,12 @@ class Call:
     def run(self, each_alone: bool) -> int:
         return self._engine.filter.run(self.inputs, self._outputs, self._stream, each_alone)
 
+    def run_whole(self) -> None:
+        """The batch is all of a stream, for a filter that delays its results."""
+        self._engine.filter.reset()
+        for index in range(self.run(False), self.inputs[0].count):
+            self.drain(index)
+
     def drain(self, index: int) -> bool:
         return self._engine.filter.drain(self._outputs, index, self._stream)
 

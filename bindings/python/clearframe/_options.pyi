@@ -42,6 +42,9 @@ class Blockmatch(TypedDict, total=False):
     min_score: float
     clean: bool
     stats: bool
+    verify: bool
+    passes: int
+    outliers: float
 
 class Gaussgrad(TypedDict, total=False):
     sigma: float
@@ -55,3 +58,16 @@ class Grayscale(TypedDict, total=False):
     matrix: Literal["auto", "bt601", "bt709", "bt2020"]
     in_min: float | _Auto
     in_max: float | _Auto
+
+class Denoise(TypedDict, total=False):
+    strength: float
+    sigma: float | _Auto
+    chroma: float
+    temporal: int
+    stats: bool
+
+class Stabilize(TypedDict, total=False):
+    delay: int
+    crop: float
+    mode: Literal["smooth", "lock"]
+    stats: bool

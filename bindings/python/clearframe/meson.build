@@ -2,7 +2,7 @@
 install_subdir('.', install_dir: home_dir, strip_directory: true,
   exclude_files: ['meson.build'],
   exclude_directories: ['__pycache__', 'command/__pycache__', 'command/fleet/__pycache__',
-                        'command/pictures/__pycache__'],
+                        'command/motion/__pycache__', 'command/pictures/__pycache__'],
 )
 
 pythons = []

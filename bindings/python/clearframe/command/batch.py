@@ -144,11 +144,11 @@ def _line_for(result: Result) -> str:
 def _check_options(requests: list[Request]) -> None:
     """Once, and not for each file. It also loads what the jobs will share."""
     if any(may_be_picture(request) for request in requests):
-        from .pictures.dehazing import dehazer_for
+        from .pictures.dehazing import filters_for
 
-        dehazer_for(requests[0].settings)
+        filters_for(requests[0].settings)
     if not all(may_be_picture(request) for request in requests):
-        check_options(Programs.find(), requests[0].settings.filter_options)
+        check_options(Programs.find(), requests[0].settings)
 
 
 def run_batch(batch: Batch) -> list[Result]:
@@ -167,7 +167,7 @@ def run_batch(batch: Batch) -> list[Result]:
     wanted = [requests[source] for source in backlog.wanted]
     _check_options(wanted)
     print(
-        f"{len(wanted)} to dehaze, {len(backlog.done)} already in {template.output}, "
+        f"{len(wanted)} to {template.settings.verb}, {len(backlog.done)} already in {template.output}, "
         + left_out(others)
     )
 

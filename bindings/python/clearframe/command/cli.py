@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The command line of the dehaze verb."""
+"""The command line of dehaze, denoise, stabilize and their chains."""
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
 from .batch import Batch, run_batch
+from .chain import names_in
 from .containers import PICTURE_KINDS, PICTURES, WRITABLE_VIDEO
 from .destination import check_output
 from .installation import prepare_for_pictures
@@ -18,13 +20,13 @@ from .request import Request
 from .results import Result, as_json, haze_in_words
 from .settings import SHARED_USAGE, Parser
 
+PURPOSES = {"stabilize": "steadies", "denoise": "denoises", "dehaze": "dehazes"}
 USAGE = f"""\
-usage: dehaze INPUT OUTPUT [OPTIONS]
-       dehaze FOLDER OUTPUT_FOLDER [OPTIONS]
-       dehaze --into FOLDER INPUT... [OPTIONS]
+usage: {{command}} INPUT OUTPUT [OPTIONS]
+       {{command}} FOLDER OUTPUT_FOLDER [OPTIONS]
+       {{command}} --into FOLDER INPUT... [OPTIONS]
 
-Clears the haze from videos, pictures or a URL. Video takes the GPU where there is one.
-With no arguments, makes a hazy sample and writes a before-and-after picture.
+{{purpose}} videos, pictures or a URL. Video takes the GPU where there is one.{{sample}}
 
   --cpu                 use the CPU
   --gpu[=N]             use GPU N (default 0), or fail
@@ -36,6 +38,14 @@ With no arguments, makes a hazy sample and writes a before-and-after picture.
 {SHARED_USAGE}"""
 
 
+def usage_of(chain: Sequence[str]) -> str:
+    purpose = " and ".join(PURPOSES[name] for name in chain).capitalize()
+    if list(chain) != ["dehaze"]:
+        return USAGE.format(command=f"clearframe {','.join(chain)}", purpose=purpose, sample="")
+    sample = "\nWith no arguments, makes a hazy sample and writes a before-and-after picture."
+    return USAGE.format(command="dehaze", purpose=purpose, sample=sample)
+
+
 def file_type(text: str) -> str:
     ending = f".{text.removeprefix('.')}"
     if ending.lower() not in WRITABLE_VIDEO | PICTURES:
@@ -43,9 +53,9 @@ def file_type(text: str) -> str:
     return ending
 
 
-def parse(args: list[str]) -> tuple[Request | Batch, bool]:
+def parse(args: list[str], chain: Sequence[str]) -> tuple[Request | Batch, bool]:
     """And whether JSON is wanted."""
-    parser = Parser(USAGE)
+    parser = Parser(usage_of(chain), chain)
     parser.add_argument("--cpu", dest="device", action="store_const", const="cpu", default="auto")
     parser.add_argument("--gpu", dest="device", type=int)
     parser.add_argument("--preview", action="store_true")
@@ -97,9 +107,10 @@ def run_one(request: Request) -> Result:
     return Result(str(request.source), str(request.output), "written", report.haze, report.notes)
 
 
-def dispatch(args: list[str]) -> None:
-    if args in (["-h"], ["--help"]):
-        print(USAGE)
+def dispatch(args: list[str], verb: str = "dehaze") -> None:
+    chain = names_in(verb)
+    if args in (["-h"], ["--help"]) or not (args or verb == "dehaze"):
+        print(usage_of(chain))
         return
     if not args:
         prepare_for_pictures(on_gpu=False)
@@ -107,7 +118,7 @@ def dispatch(args: list[str]) -> None:
 
         demonstrate()
         return
-    work, wants_json = parse(args)
+    work, wants_json = parse(args, chain)
     with redirect_stdout(sys.stderr if wants_json else sys.stdout):
         results = run_batch(work) if isinstance(work, Batch) else [run_one(work)]
     if wants_json:

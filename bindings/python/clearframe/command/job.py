@@ -9,7 +9,7 @@ from .installation import prepare_for_pictures
 from .processes import ToolError
 from .request import Report, Request
 from .sidecars import copy_sidecars
-from .video import dehaze_video
+from .video import filter_video
 
 
 def may_be_picture(request: Request) -> bool:
@@ -25,20 +25,22 @@ def prepare(requests: list[Request]) -> None:
         prepare_for_pictures(on_gpu=isinstance(requests[0].device, int))
 
 
-def _dehaze(request: Request) -> Report:
+def _filter(request: Request) -> Report:
     source = request.source.path
     if not (source and may_be_picture(request)):
-        return dehaze_video(request)
+        return filter_video(request)
     # Imported here, since video needs none of their libraries.
-    from .pictures.dehazing import carry_metadata, dehaze_picture
+    from .pictures.dehazing import carry_metadata, filter_picture
     from .pictures.kinds import still_kind
 
     if not (kind := still_kind(source)):
-        return dehaze_video(request)
+        return filter_video(request)
+    if request.settings.chain == ["stabilize"]:
+        raise ToolError(f"{source} is one picture, and has no shake to remove. Give a video.")
     if request.settings.needs_ffmpeg or request.output.is_fifo():
         keeps = not request.settings.given(r"map_metadata(:g)?")
-        return dehaze_video(request, partial(carry_metadata, source) if keeps else None)
-    return dehaze_picture(request, source, kind)
+        return filter_video(request, partial(carry_metadata, source) if keeps else None)
+    return filter_picture(request, source, kind)
 
 
 def run_job(request: Request) -> Report:
@@ -49,7 +51,7 @@ def run_job(request: Request) -> Report:
         from .preview import write_preview
 
         return write_preview(request)
-    report = _dehaze(request)
+    report = _filter(request)
     if source and request.output.is_file():
         notes = copy_sidecars(source, request.output, request.overwrite)
         return replace(report, notes=report.notes + notes)

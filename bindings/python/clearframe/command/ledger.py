@@ -64,7 +64,7 @@ class Ledger:
             return "its input has been replaced"
         if output.stat().st_size < entry["bytes"]:
             return "it is cut short"
-        if entry["settings"] != asdict(self._settings):
+        if asdict(Settings()) | entry["settings"] != asdict(self._settings):
             return "it was made with other options"
         return None
 

@@ -4,20 +4,27 @@
 import os
 import signal
 import sys
+from functools import partial
 
 from . import cli, installation
+from .chain import is_chain
 from .fleet import cli as fleet_cli
+from .motion import cli as motion_cli
 from .processes import ToolError, run_tool
 from .programs import Programs
 
 USAGE = """\
 usage: clearframe VERB ...
 
-  dehaze INPUT OUTPUT   clear the haze from a video, a picture or a folder
-  fleet INPUT OUTPUT    the same for video, on many GPUs or hosts
-  install frei0r        add the plugin for video editors, for this user
-  install pictures      add the libraries that read pictures, where pip has not
+  dehaze INPUT OUTPUT      clear the haze from a video, a picture or a folder
+  denoise INPUT OUTPUT     remove their noise
+  stabilize INPUT OUTPUT   steady a video, or a folder of them
+  fleet INPUT OUTPUT       any of those for video, on many GPUs or hosts
+  motion A B OUTPUT        measure the motion between two images, as a map of velocities
+  install frei0r           add the plugin for video editors, for this user
+  install pictures         add the libraries that read pictures, where pip has not
 
+The first three can be chained, with one decode and one encode: stabilize,denoise,dehaze
 Each verb takes --help."""
 
 
@@ -37,8 +44,12 @@ def clearframe() -> None:
     match sys.argv[1:]:
         case ["dehaze", *args]:
             run_tool("dehaze", cli.dispatch, args)
+        case [verb, *args] if is_chain(verb):
+            run_tool(f"clearframe {verb}", partial(cli.dispatch, verb=verb), args)
         case ["fleet", *args]:
             run_tool("dehaze-fleet", fleet_cli.dispatch, args)
+        case ["motion", *args]:
+            run_tool("clearframe motion", motion_cli.dispatch, args)
         case args:
             run_tool("clearframe", _dispatch, args)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from .chain import Step
 from .frames import Frame, PixelFormat, first_frame, pixel_formats, planar_yuv
 from .media import Media, Track
 from .processes import ToolError
@@ -96,19 +97,25 @@ def working_format(programs: Programs, pixels: PixelFormat) -> str:
     return next(name for name in names if name in pixel_formats(programs))
 
 
-def filter_call(name: str, options: list[str]) -> str:
-    escaped = re.sub(r"([\\',;\[\]])", r"\\\1", ":".join(options))
-    return f"{name}={escaped}" if options else name
+def on_blank_frame(step: Step) -> list[str]:
+    return [
+        "-f",
+        "lavfi",
+        "-i",
+        "color=size=16x16:duration=0.04",
+        "-vf",
+        step.call(),
+        "-f",
+        "null",
+        "-",
+    ]
 
 
-def check_options(programs: Programs, options: list[str]) -> None:
-    source = ["-f", "lavfi", "-i", "color=size=16x16:duration=0.04"]
-    if reason := programs.trial(
-        [*source, "-vf", filter_call("dehaze", options), "-f", "null", "-"]
-    ):
-        raise ToolError(
-            f"{reason}\nThe options are listed by: {programs.folder}/ffmpeg -h filter=dehaze"
-        )
+def check_options(programs: Programs, settings: Settings) -> None:
+    for step in settings.steps:
+        if reason := programs.trial(on_blank_frame(step)):
+            listing = f"{programs.folder}/ffmpeg -h filter={step.name}"
+            raise ToolError(f"{reason}\nThe options are listed by: {listing}")
 
 
 def fitting(frame: Frame, turned: bool, working: str) -> list[str]:
@@ -185,34 +192,37 @@ class Chooser:
         fields = ["scale=interl=-1"] * bool(frame.field_order)
         return [*fit, *self.settings.before, *fields, *pinned(frame, pixel_format)]
 
+    def _ours(self, suffix: str = "") -> str:
+        return ",".join(step.call(suffix) for step in self.settings.steps)
+
     def _on_cpu(self, remark: str) -> Pipeline:
-        dehaze = filter_call("dehaze", self.settings.filter_options)
-        filters = [*self._prepared(self.working), dehaze, *self.settings.after]
-        description = f"the CPU (dehaze){remark}"
+        filters = [*self._prepared(self.working), self._ours(), *self.settings.after]
+        description = f"the CPU ({', '.join(self.settings.chain)}){remark}"
         try:
             return self._tried(
                 Pipeline(self.track, description, None, False, filters, None, self.track.frame)
             )
         except ToolError as error:
-            given = self.settings.before or self.settings.after
-            raise ToolError(
-                f"Cannot filter {self.media.source}: {error}"
-                + ("\nCheck the filters that you gave." if given else "")
-            ) from None
+            advice = "\nCheck the filters that you gave." * bool(
+                self.settings.before or self.settings.after
+            )
+            if "are interlaced" in str(error):
+                advice = "\nHere, add --before=bwdif."
+            raise ToolError(f"Cannot filter {self.media.source}: {error}{advice}") from None
 
     def _on_gpu(self, gpu: int) -> Iterator[Pipeline]:
-        dehaze = filter_call("dehaze_cuda", self.settings.filter_options)
+        ours, names = self._ours("_cuda"), ", ".join(f"{name}_cuda" for name in self.settings.chain)
         surfaces = SURFACES.get(self.working, [])
         needs_cpu = self.media.is_picture or self.turned or self.route.fit or self.settings.before
         is_yuv = self.track.frame.pixels.family == "yuv"
         if is_yuv and not needs_cpu:
             for surface in surfaces:
-                yield from self._followed(f"GPU {gpu} (NVDEC, dehaze_cuda)", gpu, [dehaze], surface)
+                yield from self._followed(f"GPU {gpu} (NVDEC, {names})", gpu, [ours], surface)
         # NVENC takes 10 bits only in NVDEC's layout.
         surface = surfaces[0] if self.working in ("yuv420p", "yuv420p10le") else self.working
-        filters = [*self._prepared(surface), "hwupload", dehaze]
+        filters = [*self._prepared(surface), "hwupload", ours]
         yield from self._followed(
-            f"GPU {gpu} (dehaze_cuda, decoding on the CPU)", gpu, filters, surface
+            f"GPU {gpu} ({names}, decoding on the CPU)", gpu, filters, surface
         )
 
     def _followed(

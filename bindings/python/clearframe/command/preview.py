@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import fmean
 from subprocess import PIPE
 
 import numpy as np
@@ -15,7 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from .containers import PICTURE_KINDS, VIDEOS
 from .destination import draft_of
 from .media import inspect
-from .pictures.clearing import clear_page, dehazer_for
+from .pictures.clearing import clear_page, filters_for
 from .pictures.colour import fit_colours, to_rgb_or_gray
 from .pictures.dehazing import read_pages, turn
 from .pictures.kinds import plain_name, still_kind
@@ -25,12 +24,17 @@ from .pictures.photos import page_of
 from .pipeline import graph_of
 from .processes import ToolError, child
 from .programs import Programs, first_complaint
-from .request import Report, Request
+from .request import Report, Request, mean_haze
 
 STRENGTHS = (0.5, 1.0, 1.5)
 FRAMES = 4
 SIDE = 640  # of each picture, at most
 CAPTION = 28  # pixels
+
+
+def _shows_noise(request: Request) -> bool:
+    """Shrinking would hide it, so the sheet has the middle of each frame."""
+    return "denoise" in request.settings.chain
 
 
 def _picture(request: Request) -> Page | None:
@@ -44,6 +48,8 @@ def _picture(request: Request) -> Page | None:
         orientation = 1 if kind in ("HEIF", "AVIF") else Metadata(name).orientation
     to_rgb_or_gray(page)
     image = with_type(page, np.uint16)
+    if _shows_noise(request):
+        image = image.gravity("centre", min(image.width, SIDE), min(image.height, SIDE))
     image = image.resize(min(SIDE / max(image.width, image.height), 1))
     small = replace(page, pixels=from_vips(image), white=65535, raster=None)
     turn(small, orientation)
@@ -56,7 +62,8 @@ def _frames(request: Request) -> Iterator[tuple[str, Page]]:
     track, seconds = media.tracks[0], 0 if media.is_picture else media.contents.seconds or 0
     shrink = f"scale='min({SIDE},iw*sar)':'min({SIDE},ih)'"
     shrink += ":force_original_aspect_ratio=decrease:reset_sar=1"
-    graph = graph_of([*request.settings.before, shrink, "format=rgb48be"])
+    middle = [f"crop='min({SIDE},iw)':'min({SIDE},ih)'"] * _shows_noise(request)
+    graph = graph_of([*request.settings.before, *middle, shrink, "format=rgb48be"])
     facts = {} if request.settings.before else track.stream.facts
     failure, found = "", False
     # The start comes last, for a clip in which no seek finds a frame.
@@ -88,8 +95,10 @@ def _shown(page: Page) -> Image.Image:
 
 
 def write_preview(request: Request) -> Report:
-    dehazer_for(request.settings)
-    own = re.findall(r"(?:^|:)strength=([^:]+)", ":".join(request.settings.filter_options))
+    if not filters_for(request.settings):
+        raise ToolError("A sheet of still frames cannot show steadiness. Try a part: -- -t 10")
+    varied = [step for step in request.settings.steps if step.name != "stabilize"][-1]
+    own = re.findall(r"(?:^|:)strength=([^:]+)", ":".join(varied.options))
     strengths = sorted({*STRENGTHS, *map(float, own[-1:])})
     picture, rows, levels = _picture(request), [], []
     for caption, page in [("Input", picture)] if picture else _frames(request):
@@ -99,7 +108,8 @@ def write_preview(request: Request) -> Report:
             level, _ = clear_page(trial, request.settings, None, strength=strength)
             row.append((f"strength={strength:g}", _shown(trial)))
         levels.append(level)
-        rows.append([(f"{caption}, haze level {level:.2f}", _shown(page)), *row])
+        haze = "" if level is None else f", haze level {level:.2f}"
+        rows.append([(caption + haze, _shown(page)), *row])
 
     width, height = max(rows[0][0][1].width, 240) + 4, rows[0][0][1].height + CAPTION
     sheet = Image.new("RGB", (width * len(rows[0]) - 4, height * len(rows)), (24, 24, 24))
@@ -115,4 +125,4 @@ def write_preview(request: Request) -> Report:
         )
         written.replace(draft.path)
         draft.deliver()
-    return Report(fmean(levels))
+    return Report(mean_haze(levels))

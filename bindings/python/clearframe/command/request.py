@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """One file's job, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 from .media import Source
 from .processes import ToolError
@@ -24,6 +26,11 @@ class Request:
 class Report:
     haze: float | None = None  # the mean level
     notes: list[str] = field(default_factory=list)
+
+
+def mean_haze(levels: Sequence[float | None]) -> float | None:
+    known = [level for level in levels if level is not None]
+    return fmean(known) if known else None
 
 
 class DamagedInputError(ToolError):

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 
 from .command import Command
 from .damage import Reading
@@ -17,6 +16,7 @@ from .media import Media
 from .pipeline import Route
 from .processes import Interrupted, ToolError, child
 from .programs import Programs, file_url, first_complaint, level_of, without_passwords
+from .request import mean_haze
 
 REBUILT_GRAPH = re.compile(r"\[vf#.*Reconfiguring filter graph")
 MEAN_HAZE = re.compile(r"Mean haze level: ([\d.]+)")
@@ -76,7 +76,7 @@ def _run(
             f"ffmpeg failed: {killed or first_complaint(''.join(errors))}"
             + "\nIf the cause lies with the GPU, add --cpu." * on_gpu
         )
-    return Outcome(command, reading.damage(programs), fmean(levels) if levels else None)
+    return Outcome(command, reading.damage(programs), mean_haze(levels))
 
 
 def run_command(

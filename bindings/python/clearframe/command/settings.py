@@ -5,14 +5,17 @@ import argparse
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NoReturn
 
+from .chain import OPTION, Step, steps_of, stored_option
 from .processes import ToolError
 
 SHARED_USAGE = """\
-  NAME=VALUE            an option of the filter, such as strength=0.7 or mode=classic
+  NAME=VALUE            an option of the filter, such as strength=0.7;
+                        in a chain, dehaze.strength=0.7
   --overwrite           replace OUTPUT if it exists
   --before=FILTERS      ffmpeg filters to run first, such as lut3d=log.cube
   --rate=FPS            the input's frame rate, where the file does not hold it
@@ -33,6 +36,18 @@ class Settings:
     output_args: list[str] = field(default_factory=list)
     rate: str | None = None
     quality: int | None = None  # of lossy pictures
+    chain: list[str] = field(default_factory=lambda: ["dehaze"])
+
+    @property
+    def steps(self) -> list[Step]:
+        return steps_of(self.chain, self.filter_options)
+
+    @property
+    def verb(self) -> str:
+        return self.chain[0] if len(self.chain) == 1 else "filter"
+
+    def verb_with(self, ending: str) -> str:
+        return self.verb.removesuffix("e") + ending
 
     def given(self, names: str) -> str | None:
         """The word after the last output option for video that matches the pattern `names`."""
@@ -73,8 +88,9 @@ class Settings:
 class Parser(argparse.ArgumentParser):
     """The options that both tools have."""
 
-    def __init__(self, usage: str) -> None:
+    def __init__(self, usage: str, chain: Sequence[str] = ("dehaze",)) -> None:
         super().__init__(usage=usage, add_help=False, allow_abbrev=False)
+        self.set_defaults(filters=list(chain))
         self.add_argument("--overwrite", action="store_true")
         self.add_argument("--before", action="append", default=[])
         self.add_argument("--rate", type=frame_rate)
@@ -97,12 +113,17 @@ class Parser(argparse.ArgumentParser):
         """And the words that are none."""
         end = args.index("--") if "--" in args else len(args)
         given, words = self.parse_known_args(args[:end])
-        is_option = re.compile(r"(dehaze\.)?\w+=.").match
-        others = [word for word in words if not is_option(word) or os.path.isfile(word)]
-        options = [word.removeprefix("dehaze.") for word in words if word not in others]
+        others = [word for word in words if not OPTION.match(word) or os.path.isfile(word)]
+        options = [stored_option(word, given.filters) for word in words if word not in others]
         after, output_args = split_filters(args[end + 1 :])
         settings = Settings(
-            options, given.before, after, given.input_options, output_args, given.rate
+            options,
+            given.before,
+            after,
+            given.input_options,
+            output_args,
+            given.rate,
+            chain=given.filters,
         )
         return given, settings, others
 
@@ -125,7 +146,7 @@ def split_filters(args: list[str]) -> tuple[list[str], list[str]]:
         elif re.fullmatch(
             rf"-/?(lavfi|filter_complex\w*)|-(/vf|/filter|filter_script){VIDEO}", word
         ):
-            raise ToolError(f"{word} would replace the dehazing. Give your filters with -vf.")
+            raise ToolError(f"{word} would replace our filters. Give your filters with -vf.")
         else:
             rest.append(word)
     return filters, rest

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Dehaze one input with ffmpeg."""
+"""Filter one input with ffmpeg."""
 
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from .chain import stored_option
 from .command import Command, build_command
 from .containers import HOLDS_ROTATION, PICTURE_KINDS, has_picture_name
 from .damage import damage_report
@@ -19,23 +20,25 @@ from .request import DamagedInputError, Report, Request
 from .running import run_command
 
 
-def announce(programs: Programs, media: Media, command: Command, output: Path) -> None:
+def announce(programs: Programs, media: Media, command: Command, request: Request) -> None:
     seconds = media.contents.seconds
     length = f", {seconds:.1f} s" if seconds and not media.is_picture else ""
     for pipeline, encoder in zip(command.pipelines, command.encoders, strict=True):
         frame, codec = pipeline.track.frame, pipeline.track.stream.codec
         print(f"Input: {frame.width}x{frame.height} {codec} {frame.pixels.name}{length}")
-        print(f"Dehazing on {pipeline.description}")
+        print(f"{request.settings.verb_with('ing').capitalize()} on {pipeline.description}")
         print(f"Encoder: {encoder.name}")
     line = [str(programs.folder / "ffmpeg"), "-v", "warning", "-stats", *command.args]
-    print(f"Running: {without_passwords(shlex.join([*line, file_url(output)]))}")
+    print(f"Running: {without_passwords(shlex.join([*line, file_url(request.output)]))}")
 
 
-def dehaze_video(request: Request, finish: Callable[[Path], list[str]] | None = None) -> Report:
+def filter_video(request: Request, finish: Callable[[Path], list[str]] | None = None) -> Report:
     """finish(draft) may add to the file before it is delivered, and gives notes."""
     programs, output, settings = Programs.find(), request.output, request.settings
-    check_options(programs, settings.filter_options)
-    settings = replace(settings, filter_options=["stats=1", *settings.filter_options])
+    check_options(programs, settings)
+    if "dehaze" in settings.chain:
+        stats = stored_option("dehaze.stats=1", settings.chain)
+        settings = replace(settings, filter_options=[stats, *settings.filter_options])
     media = inspect(programs, request.source, settings)
     if has_picture_name(output) and not media.is_picture:
         raise ToolError(f"{media.source} is a video, so OUTPUT must be one too, such as clear.mp4.")
@@ -52,7 +55,7 @@ def dehaze_video(request: Request, finish: Callable[[Path], list[str]] | None = 
     def command_for(route: Route) -> Command:
         command = build_command(programs, media, settings, route, output)
         if not request.quiet:
-            announce(programs, media, command, output)
+            announce(programs, media, command, request)
         return command
 
     route = Route(

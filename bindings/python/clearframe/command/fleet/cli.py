@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from ..chain import names_in
 from ..containers import WRITABLE_VIDEO
 from ..destination import check_output
 from ..folders import check_folders
@@ -13,17 +14,18 @@ from ..processes import ToolError
 from ..programs import Programs
 from ..settings import SHARED_USAGE, Parser
 from . import worker
-from .folder import dehaze_folder
+from .folder import filter_folder
 from .hosts import LOCAL, Host, connect
 from .request import Request
-from .video import dehaze_video
+from .video import filter_video
 
 USAGE = f"""\
 usage: dehaze-fleet INPUT OUTPUT [OPTIONS]
 
-Dehazes a long video in chunks, or a folder of videos, on many GPUs or hosts.
+Filters a long video in chunks, or a folder of videos, on many GPUs or hosts.
 After a failure or an interruption, the same command does only what is left.
 
+  --filters=CHAIN       such as denoise or stabilize,denoise,dehaze (default: dehaze)
   --host=[N/]HOST       work on this ssh host, N jobs at once (default: one a GPU);
                         repeat it, or use commas; ':' is this machine, the default
   --gpus=0,1            use only these GPUs of each host
@@ -56,6 +58,7 @@ def video_type(text: str) -> str:
 
 def parse(args: list[str]) -> Request:
     parser = Parser(USAGE)
+    parser.add_argument("--filters", type=names_in, default=["dehaze"])
     parser.add_argument("--host", type=host_list, action="extend")
     devices = parser.add_mutually_exclusive_group()
     devices.add_argument("--gpus", type=gpu_list)
@@ -105,8 +108,8 @@ def dispatch(args: list[str]) -> None:
             request = parse(args)
             if request.input.is_dir():
                 check_folders(request.input, request.output)
-                dehaze_folder(Programs.find(), request)
+                filter_folder(Programs.find(), request)
             else:
                 Source(str(request.input)).check()
                 overwrite = check_output(request.input, request.output, request.overwrite)
-                dehaze_video(Programs.find(), replace(request, overwrite=overwrite))
+                filter_video(Programs.find(), replace(request, overwrite=overwrite))

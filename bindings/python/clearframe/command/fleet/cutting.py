@@ -77,6 +77,7 @@ def locate(
         pre_roll_start=chunk.pre_roll_start + offset,
         start=chunk.times[0] + offset,
         end=chunk.times[-1] + offset + 1,
+        post_roll_end=chunk.post_roll_last + offset + 1,
         frames=len(chunk.times),
         encoder=encoder,
     )

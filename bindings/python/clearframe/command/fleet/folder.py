@@ -48,7 +48,7 @@ def run_jobs(
     return faults
 
 
-def dehaze_folder(programs: Programs, request: Request) -> None:
+def filter_folder(programs: Programs, request: Request) -> None:
     videos, others = find_inputs(request.input, request.output, VIDEOS)
     if not videos:
         endings = " ".join(sorted(VIDEOS))
@@ -59,7 +59,7 @@ def dehaze_folder(programs: Programs, request: Request) -> None:
     backlog = backlog_of(outputs, ledger, request.overwrite)
     wanted, faults = backlog.wanted, list(backlog.faults.values())
     print(
-        f"{len(wanted)} videos to dehaze, {len(backlog.done)} already in {request.output}, "
+        f"{len(wanted)} videos to {request.settings.verb}, {len(backlog.done)} already in {request.output}, "
         + left_out(others)
     )
     if wanted:

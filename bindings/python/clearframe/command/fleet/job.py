@@ -12,17 +12,18 @@ from ..encoders import Encoder
 from ..settings import Settings
 
 # Hosts must agree on this. It rises whenever the meaning of a job does.
-PROTOCOL = 2
+PROTOCOL = 3
 
 
 @dataclass(frozen=True)
 class Span:
-    """The part of a piece to dehaze. Times are in ticks of its time base, after the shift."""
+    """The part of a piece to filter. Times are in ticks of its time base, after the shift."""
 
     shift_microseconds: int  # moves the piece's timestamps to where one run has them
     pre_roll_start: int
     start: int
     end: int  # the first tick that is left out
+    post_roll_end: int  # the first that is not even filtered
     frames: int
     encoder: Encoder  # the same for all chunks, or they could not be joined
 

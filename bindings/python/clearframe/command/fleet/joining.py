@@ -13,7 +13,7 @@ from ..programs import Programs, file_url, first_complaint
 from ..settings import Settings
 from .timeline import MICROSECOND, CannotCutError, Track, ticks
 
-ONE_RUN = "Dehaze this video in one run, with dehaze."
+ONE_RUN = "Filter this video in one run, without the fleet."
 # Each leaves the parameter sets, with the same rate and level: those follow what a chunk's
 # timestamps suggest, and no decoding depends on them.
 PARAMETER_SETS = {

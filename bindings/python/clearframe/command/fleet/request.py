@@ -39,7 +39,7 @@ class Request:
         self.job(str(video), output).save(name)
 
     def fleet(self, programs: Programs) -> Fleet:
-        check_options(programs, self.settings.filter_options)
+        check_options(programs, self.settings)
         return Fleet(programs, self.hosts, self.gpus, self.ssh)
 
     def workspace(self, *depends_on: object) -> Workspace:

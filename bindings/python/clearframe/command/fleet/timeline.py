@@ -10,9 +10,10 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-from ..pipeline import filter_call
+from ..pipeline import on_blank_frame
 from ..processes import capture
 from ..programs import Programs, file_url
+from ..settings import Settings
 
 MICROSECOND = Fraction(1, 1_000_000)
 # In MPEG streams, ffmpeg closes a longer gap than this (-dts_delta_threshold).
@@ -87,18 +88,20 @@ class Chunk:
     packets: range  # those that must be decoded
     pre_roll_start: int
     times: list[int]  # of the frames that it contributes
+    post_roll_last: int
 
 
-def pre_roll(programs: Programs, filter_options: list[str]) -> int:
-    """How many earlier frames a frame can depend on. The filter says so when it starts."""
-    if re.search(r"\benable\s*=", ":".join(filter_options)):
-        raise CannotCutError("enable may count frames from the start")
-    source = ["-f", "lavfi", "-i", "color=size=16x16:duration=0.04"]
-    args = [*source, "-vf", filter_call("dehaze", filter_options), "-f", "null", "-"]
-    said = re.search(r"depends on (\d+) earlier", capture(programs.ffmpeg(args, "verbose")).stderr)
-    if not said:
-        raise CannotCutError("this ffmpeg does not say how many frames the filter looks back")
-    return int(said[1])
+def neighbours(programs: Programs, settings: Settings) -> tuple[int, int]:
+    """How many earlier and later frames a frame can depend on. Each filter says so at its start."""
+    earlier = later = 0
+    for step in settings.steps:
+        if re.search(r"\benable\s*=", ":".join(step.options)):
+            raise CannotCutError("enable may count frames from the start")
+        log = capture(programs.ffmpeg(on_blank_frame(step), "verbose")).stderr
+        if not (said := re.search(r"depends on (\d+) earlier and (\d+) later", log)):
+            raise CannotCutError(f"with these options, {step.name} may look back any distance")
+        earlier, later = earlier + int(said[1]), later + int(said[2])
+    return earlier, later
 
 
 def shown_times(track: Track, opening: int | None) -> list[int]:
@@ -119,7 +122,9 @@ def shown_times(track: Track, opening: int | None) -> list[int]:
     return shown
 
 
-def plan_chunks(track: Track, shown: list[int], history: int, seconds: float) -> list[Chunk]:
+def plan_chunks(
+    track: Track, shown: list[int], history: int, future: int, seconds: float
+) -> list[Chunk]:
     """Each pre-roll begins at a key frame, so that nothing else is decoded in vain.
 
     In an open GOP, the frames shown before that key frame are broken. They are not in the pre-roll.
@@ -135,7 +140,8 @@ def plan_chunks(track: Track, shown: list[int], history: int, seconds: float) ->
     packet_of = {time: i for i, time in enumerate(track.times)}
     packets_needed = list(accumulate((packet_of[time] + 1 for time in shown), max))
     ends = [start for _, _, start in cuts[1:]] + [len(shown)]
+    lasts = [min(end + future, len(shown)) - 1 for end in ends]
     return [
-        Chunk(range(key, packets_needed[end - 1]), shown[warm], shown[start:end])
-        for (key, warm, start), end in zip(cuts, ends, strict=True)
+        Chunk(range(key, packets_needed[last]), shown[warm], shown[start:end], shown[last])
+        for (key, warm, start), end, last in zip(cuts, ends, lasts, strict=True)
     ]

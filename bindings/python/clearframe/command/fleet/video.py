@@ -21,7 +21,7 @@ from .hosts import Fleet
 from .job import Report, is_done
 from .joining import check_times, join
 from .request import Request, deliver
-from .timeline import CannotCutError, Track, plan_chunks, pre_roll, shown_times, ticks
+from .timeline import CannotCutError, Track, neighbours, plan_chunks, shown_times, ticks
 from .workspace import Workspace
 
 # A chunk has only the video, from its own start, so these would be lost on it or misapplied.
@@ -73,11 +73,11 @@ def add_chunks(
 ) -> dict[str, Any]:
     """Returns what the join and a resumed run need."""
     require_cuttable(request, media)
-    history = pre_roll(programs, request.settings.filter_options)
+    history, future = neighbours(programs, request.settings)
     track = Track.read(programs, request.input, media.tracks[0].stream.index)
     opening = track.opening_frame(programs)
     shown = shown_times(track, opening.get("pts"))
-    chunks = plan_chunks(track, shown, history, request.chunk_seconds)
+    chunks = plan_chunks(track, shown, history, future, request.chunk_seconds)
     if len(chunks) == 1:
         raise CannotCutError("it is short, or has few key frames")
 
@@ -125,7 +125,7 @@ def join_chunks(
     return notes, None
 
 
-def dehaze_video(programs: Programs, request: Request) -> None:
+def filter_video(programs: Programs, request: Request) -> None:
     media = inspect(programs, Source(str(request.input)), request.settings)
     if media.is_picture or has_picture_name(request.output):
         raise ToolError("INPUT and OUTPUT must be videos. For a picture, use dehaze.")
@@ -141,7 +141,9 @@ def dehaze_video(programs: Programs, request: Request) -> None:
         try:
             plan = add_chunks(programs, request, media, pipeline, fleet, workspace)
         except CannotCutError as reason:
-            print(f"Note: the video is dehazed in one piece, since {reason}.")
+            print(
+                f"Note: the video is {request.settings.verb_with('ed')} in one piece, since {reason}."
+            )
             request.add_whole_file(workspace.names(1)[0], request.input, request.output)
             plan = {"chunks": []}
         workspace.commit(plan)

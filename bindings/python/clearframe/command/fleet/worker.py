@@ -93,8 +93,9 @@ def least_busy(gpus: list[int]) -> Iterator[int | str]:
 
 def chunk_command(programs: Programs, job: Job, span: Span, media: Media, route: Route) -> Command:
     whole = choose_pipeline(programs, media, media.tracks[0], job.settings, route)
-    before = f"trim=start_pts={span.pre_roll_start}:end_pts={span.end}"
-    pipeline = replace(whole, filters=[before, *whole.filters, f"trim=start_pts={span.start}"])
+    before = f"trim=start_pts={span.pre_roll_start}:end_pts={span.post_roll_end}"
+    after = f"trim=start_pts={span.start}:end_pts={span.end}"
+    pipeline = replace(whole, filters=[before, *whole.filters, after])
     args = [
         *("-copyts", "-itsoffset", f"{span.shift_microseconds}us"),
         *input_args(media, [pipeline], route),
@@ -115,7 +116,7 @@ def count_frames(programs: Programs, video: Path) -> int:
         return 0
 
 
-def dehaze(
+def filter_piece(
     programs: Programs, job: Job, source: Path, device: int | str, output: Path
 ) -> tuple[Report, str]:
     """Returns the report, and what to tell the user."""
@@ -140,7 +141,7 @@ def dehaze(
         if job.settings.may_shorten or frames > job.span.frames:
             raise ToolError(
                 f"{frames} frames came out, not {job.span.frames}. If the options change the "
-                "video's timing, dehaze it in one run, with dehaze."
+                "video's timing, filter it in one run, without the fleet."
             )
         damage = "some of its frames could not be decoded"
     return Report(damage, frames), "; ".join(remarks)
@@ -159,7 +160,7 @@ def work(programs: Programs, wanted_gpus: str, name: Path) -> None:
     ):
         output = Path(scratch, "result" + job.output_suffix)
         try:
-            report, remarks = dehaze(programs, job, name.with_suffix(".in"), device, output)
+            report, remarks = filter_piece(programs, job, name.with_suffix(".in"), device, output)
         except ToolError as error:
             message = str(error).replace(str(name.with_suffix(".in")), "it")
             raise ToolError(f"{where}: {message}") from None
@@ -167,4 +168,4 @@ def work(programs: Programs, wanted_gpus: str, name: Path) -> None:
             os.fsync(written)
         report.save(name)
         output.replace(name.with_suffix(".out"))
-    print(f"Dehazed {where}, {remarks}")
+    print(f"{job.settings.verb_with('ed').capitalize()} {where}, {remarks}")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Dehaze a page's pixels where they lie."""
+"""Filter a page's pixels where they lie."""
 
 import zlib
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import numpy as np
 from ... import _native
 from ..._arrays import DeviceArray
 from ..._filters import Dehazer
+from ..._video import Denoiser
 from ..processes import ToolError
 from ..settings import Settings
 from .page import HLG, PQ, Page
@@ -18,26 +19,38 @@ from .page import HLG, PQ, Page
 TRANSFERS = {PQ: "pq", HLG: "hlg"}
 
 
-def dehazer_for(settings: Settings, **more: Any) -> Dehazer:
-    # As in ffmpeg, one word may hold several options.
-    words = ":".join(settings.filter_options).split(":") if settings.filter_options else []
-    given = {name: value.strip("'") for name, _, value in (word.partition("=") for word in words)}
+def filters_for(
+    settings: Settings, bits: int | None = None, transfer: str = "sdr", **more: Any
+) -> list[Dehazer | Denoiser]:
+    """One picture has no shake, so stabilize is left out. `more` is for the last filter."""
+    filters: list[Dehazer | Denoiser] = []
     try:
-        dehazer = Dehazer(bits=more.pop("bits", None), transfer=more.pop("transfer", "sdr"))
-        dehazer.set(**given | {"stats": True} | more)
+        for step in settings.steps:
+            # As in ffmpeg, one word may hold several options.
+            words = (word.partition("=") for word in ":".join(step.options).split(":") if word)
+            given: dict[str, Any] = {name: value.strip("'") for name, _, value in words}
+            if step.name == "dehaze":
+                filters.append(Dehazer(bits=bits, transfer=transfer))
+                filters[-1].set(**given | {"stats": True})
+            elif step.name == "denoise":
+                filters.append(Denoiser(bits=bits))
+                filters[-1].set(**given | {"temporal": 0})
+        for last in filters[-1:]:
+            last.set(**more)
     except (TypeError, ValueError) as error:
         raise ToolError(str(error)) from None
-    return dehazer
+    return filters
 
 
-def _on_gpu(dehazer: Dehazer, pixels: np.ndarray, gpu: int) -> None:
+def _on_gpu(filters: list[Dehazer | Denoiser], pixels: np.ndarray, gpu: int) -> None:
     try:
         owner, host = _native.Filter("dehaze", gpu), np.ascontiguousarray(pixels)
         shape, dtype = list(host.shape), host.dtype.name
         memory = owner.allocate(shape, dtype, None)
         owner.transfer(host, memory)
         array = DeviceArray(owner, memory, shape, dtype)
-        dehazer(array, out=array)
+        for each in filters:
+            each(array, out=array)
         owner.transfer(memory, host)
     except (ValueError, RuntimeError, MemoryError) as error:
         raise ToolError(
@@ -121,19 +134,21 @@ def _as_the_library_takes_it(page: Page) -> Iterator[tuple[Any, int | None]]:
 
 def clear_page(
     page: Page, settings: Settings, gpu: int | None, **options: Any
-) -> tuple[float, bool]:
-    """Returns the haze level, and whether any pixel has changed."""
+) -> tuple[float | None, bool]:
+    """Returns the haze level, if it dehazes, and whether any pixel has changed."""
     checksum = zlib.crc32(page.pixels)
     if page.pixels.dtype.kind == "f" and (page.pixels[::8, ::8, : page.colours] > 1).mean() > 0.5:
         page.notes.append("most values lie above 1, which is white, and so stay as they are")
     with _holes_kept(page), _as_the_library_takes_it(page) as (pixels, bits):
         transfer = TRANSFERS.get(page.transfer, "sdr")
-        dehazer = dehazer_for(settings, bits=bits, transfer=transfer, **options)
+        filters = filters_for(settings, bits=bits, transfer=transfer, **options)
         if gpu is not None:
-            _on_gpu(dehazer, pixels, gpu)
+            _on_gpu(filters, pixels, gpu)
         else:
             try:
-                dehazer(pixels, out=pixels)
+                for each in filters:
+                    each(pixels, out=pixels)
             except ValueError as error:
                 raise ToolError(str(error)) from None
-    return dehazer.stats["haze"], zlib.crc32(page.pixels) != checksum
+    levels = (each.stats["haze"] for each in filters if isinstance(each, Dehazer))
+    return next(levels, None), zlib.crc32(page.pixels) != checksum

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
 
 import exiv2
 import numpy as np
@@ -15,10 +14,10 @@ from PIL import Image
 from ..containers import PICTURE_KINDS
 from ..destination import draft_of
 from ..processes import ToolError
-from ..request import Report, Request
+from ..request import Report, Request, mean_haze
 from .attachments import JpegAttachments, attach_to_png
 from .clearing import clear_page
-from .clearing import dehazer_for as dehazer_for
+from .clearing import filters_for as filters_for
 from .colour import fit_colours, to_rgb_or_gray
 from .kinds import plain_name
 from .metadata import Metadata
@@ -90,7 +89,7 @@ class Conversion:
         self.target = PICTURE_KINDS[request.output.suffix.lower()]
         self.quality = request.settings.quality
         self.metadata = Metadata(name)
-        self.levels: list[float] = []
+        self.levels: list[float | None] = []
         self.notes: list[str] = []
         self.has_changed = False
         self.georeferencing: bytes | None = None  # for a kind that cannot hold it
@@ -188,8 +187,8 @@ class Conversion:
             convert_tiff(output, "COG", raster, self.quality)
 
 
-def dehaze_picture(request: Request, source: Path, kind: str) -> Report:
-    dehazer_for(request.settings)
+def filter_picture(request: Request, source: Path, kind: str) -> Report:
+    filters_for(request.settings)
     with draft_of(request.output, request.overwrite) as draft:
         written = draft.path.with_name("picture" + request.output.suffix.lower())
         with (
@@ -203,7 +202,7 @@ def dehaze_picture(request: Request, source: Path, kind: str) -> Report:
         if conversion.georeferencing:
             Path(f"{draft.path}.aux.xml").write_bytes(conversion.georeferencing)
         draft.deliver()
-    return Report(fmean(conversion.levels), list(dict.fromkeys(conversion.notes)))
+    return Report(mean_haze(conversion.levels), list(dict.fromkeys(conversion.notes)))
 
 
 def carry_metadata(source: Path, written: Path) -> list[str]:

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <cstdlib>
+
+#include "filters/tracker/tracker.h"
+
+namespace cf::tracker {
+namespace {
+
+// Windows are gathered into flat arrays, whose loops compilers know for vector instructions.
+class HostWindow {
+public:
+    static constexpr bool is_shared = false;
+
+    HostWindow(const Search& search, int layer, int x, int y)
+        : stride_(search.own.stride), own_(search.own.row(y) + x),
+          other_(search.others[layer] + y * stride_ + x) {
+        for (int j = 0; j < window; j++)
+            __builtin_memcpy(packed_ + j * window, own_ + j * stride_, window);
+    }
+
+    int difference(int u, int v) const {
+        uint8_t other[window * window];
+        for (int j = 0; j < window; j++)
+            __builtin_memcpy(other + j * window, other_ + (v + j) * stride_ + u, window);
+        int sum = 0;
+        for (int i = 0; i < window * window; i++)
+            sum += std::abs(packed_[i] - other[i]);
+        return sum;
+    }
+
+    Vector<int, 9> around(int u, int v) const {
+        Vector<int, 9> sums;
+        for (int i = 0; i < 9; i++)
+            sums[i] = difference(u + i % 3 - 1, v + i / 3 - 1);
+        return sums;
+    }
+
+    Moments moments(int u, int v) const {
+        int16_t across[window * window], down[window * window], change[window * window];
+        for (int j = 0; j < window; j++) {
+            const uint8_t* const own = own_ + j * stride_;
+            const uint8_t* const other = other_ + (v + j) * stride_ + u;
+            const auto both = [&](ptrdiff_t at) { return own[at] + other[at]; };
+            CF_NO_OVERLAP
+            for (int i = 0; i < window; i++) {
+                across[j * window + i] = static_cast<int16_t>(both(i + 1) - both(i - 1));
+                down[j * window + i] = static_cast<int16_t>(both(i + stride_) - both(i - stride_));
+                change[j * window + i] = static_cast<int16_t>(own[i] - other[i]);
+            }
+        }
+        const auto dot = [](const int16_t* first, const int16_t* second) {
+            int sum = 0;
+            for (int i = 0; i < window * window; i++)
+                sum += first[i] * second[i];
+            return sum;
+        };
+        return {{dot(across, across), dot(across, down), dot(down, down), dot(across, change),
+                 dot(down, change)}};
+    }
+
+private:
+    ptrdiff_t stride_;
+    const uint8_t* own_;
+    const uint8_t* other_;
+    uint8_t packed_[window * window];
+};
+
+} // namespace
+
+int search(Cpu& cpu, const Search& job, int layers) {
+    const MotionGrid& grid = job.found;
+    return cpu.each(grid.columns, grid.rows * layers, [&](int column, int layered_row) {
+        const int layer = layered_row % layers, row = layered_row / layers;
+        grid.at(layer, column, row) = CellSearch<HostWindow>(job, layer, column, row).run();
+    });
+}
+
+} // namespace cf::tracker

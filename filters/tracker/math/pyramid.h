@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The passes that make a pyramid. Each call writes four pixels of a level, margins included.
+#pragma once
+
+#include "filters/core/kernel.h"
+#include "filters/core/sample.h"
+
+namespace cf::tracker {
+
+// Copies of the edge round each level, so that no search looks at where it is.
+constexpr int margin = 32;
+constexpr int quad_pixels = 4;
+
+// Of 8-bit luma. Its rows begin on a 16-byte boundary.
+struct Level {
+    uint8_t* origin;
+    int stride;
+    int width;
+    int height;
+
+    CF_INLINE uint8_t* row(int y) const { return origin + static_cast<ptrdiff_t>(y) * stride; }
+    CF_INLINE int quads() const { return stride / quad_pixels; }
+    CF_INLINE int all_rows() const { return height + 2 * margin; }
+
+    // value_at(x, y) is asked inside the picture only.
+    template <class ValueAt>
+    CF_INLINE void fill(int quad, int any_row, const ValueAt& value_at) const {
+        const int left = quad * quad_pixels - margin;
+        const int y = any_row - margin;
+        uint32_t word = 0;
+        CF_UNROLL
+        for (int i = 0; i < quad_pixels; i++)
+            word |= static_cast<uint32_t>(
+                        value_at(clamp(left + i, 0, width - 1), clamp(y, 0, height - 1)))
+                    << 8 * i;
+        *reinterpret_cast<uint32_t*>(row(y) + left) = word;
+    }
+};
+
+// The finest level: means over squares of an image's luma, which for RGB is (R + 2 G + B) / 4.
+struct Shrink {
+    Image image;
+    Level level;
+    int log2_side; // up to 6, or the sums would overflow
+
+    template <class Sample, int known_side>
+    CF_INLINE uint32_t sum_of(int c, int x, int y) const {
+        const int side = known_side ? known_side : 1 << log2_side;
+        const int step = image.format.step(c);
+        uint32_t sum = 0;
+        for (int j = 0; j < side; j++) {
+            const Sample* const samples = &sample_at<Sample>(image, c, x * side, y * side + j);
+            for (int i = 0; i < side; i++) {
+                if constexpr (sizeof(Sample) == sizeof(float))
+                    sum += static_cast<uint32_t>(saturate(samples[i * step]) * 0xFF00);
+                else
+                    sum += code_of(samples[i * step], image.format);
+            }
+        }
+        return sum;
+    }
+
+    template <class Sample, int known_side>
+    CF_INLINE void fill(int quad, int any_row) const {
+        const int bits = min(image.format.depth, 16) - 8 + 2 * log2_side + 2;
+        level.fill(quad, any_row, [&](int x, int y) {
+            const uint32_t first = sum_of<Sample, known_side>(0, x, y);
+            const uint32_t sum = image.format.model != Model::rgb
+                                     ? 4 * first
+                                     : first + 2 * sum_of<Sample, known_side>(1, x, y) +
+                                           sum_of<Sample, known_side>(2, x, y);
+            return min((sum + (1U << (bits - 1))) >> bits, 255U);
+        });
+    }
+
+    CF_INLINE void operator()(int quad, int any_row) const {
+        with_sample_type(image.format, [&](auto sample) {
+            using Sample = decltype(sample);
+            if (log2_side == 0)
+                fill<Sample, 1>(quad, any_row);
+            else if (log2_side == 1)
+                fill<Sample, 2>(quad, any_row);
+            else
+                fill<Sample, 0>(quad, any_row);
+        });
+    }
+};
+
+struct Halve {
+    Level finer;
+    Level level;
+
+    CF_INLINE void operator()(int quad, int any_row) const {
+        level.fill(quad, any_row, [&](int x, int y) {
+            const uint8_t* const top = finer.row(2 * y) + 2 * x;
+            return (top[0] + top[1] + top[finer.stride] + top[finer.stride + 1] + 2) >> 2;
+        });
+    }
+};
+
+// Twice what each pixel has over the mean of eight round it. Light that changes evenly drops out,
+// and faint texture keeps a bit more.
+constexpr int detail_gain = 2;
+struct KeepDetail {
+    Level plain;
+    Level level;
+
+    CF_INLINE void operator()(int quad, int any_row) const {
+        constexpr int spacing = 3;
+        level.fill(quad, any_row, [&](int x, int y) {
+            int sum = 0;
+            CF_UNROLL
+            for (int j = -spacing; j <= spacing; j += spacing)
+                sum += plain.row(y + j)[x - spacing] + plain.row(y + j)[x] +
+                       plain.row(y + j)[x + spacing];
+            return clamp(128 + (((9 * plain.row(y)[x] - sum) * detail_gain + 4) >> 3), 0, 255);
+        });
+    }
+};
+
+CF_DECLARE_PASS(tracker_pyramid, tracker_shrink, Shrink);
+CF_DECLARE_PASS(tracker_pyramid, tracker_halve, Halve);
+CF_DECLARE_PASS(tracker_pyramid, tracker_keep_detail, KeepDetail);
+
+} // namespace cf::tracker
