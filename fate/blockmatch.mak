@@ -9,5 +9,6 @@ $(call cf_fate_pair,blockmatch,color,block=7:radius=3,yuv420p,$(call blockmatch_
 $(call cf_fate_pair,blockmatch,sizes-10bit,block=9:min_block=5:radius=3:subpixel=none,yuv420p10le,$(call blockmatch_scene,2))
 $(call cf_fate_pair,blockmatch,levels-step,block=7:radius=3:levels=2:step=2:subpixel=gaussian,rgb24,$(call blockmatch_scene,4))
 $(call cf_fate_pair,blockmatch,clean,block=7:radius=3:clean=1:subpixel=none,nv12,$(call blockmatch_scene,2))
+$(call cf_fate_pair,blockmatch,passes,block=7:radius=3:step=4:passes=2:outliers=3,rgb24,$(call blockmatch_scene,2))
 
 fate-filter-blockmatch-sizes-10bit fate-filter-blockmatch_cuda-sizes-10bit: CMP_UNIT = 2

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from benchmark import FULL_HD, Bench, Clip, Result, Row, Size, time_on_cpu, time_with_cupy
+from motion_peers.scenes import particles
 
 Plane = Any  # an array of NumPy or CuPy
 BoxMean = Callable[[Plane, int], Plane]
@@ -140,6 +141,20 @@ def whole_scene(bench: Bench, result: Result) -> None:
     result.peers["CuPy, every pixel"] = cupy_ms(images, sides(31), 3)
 
 
+def with_passes(size: Size, options: str, target: float) -> Row:
+    """The work of bench/motion. The target is a 300th of the peer's time there."""
+    options += ":passes=2:outliers=3"
+
+    def measure(bench: Bench, result: Result) -> None:
+        result.target, result.scratch_limit_mb = target, scratch_limit_mb(size)
+        scene = particles(64 if bench.smoke else size.width)
+        bench.heavy_gpu_filter(
+            result, graph_for(bench, options), *clips(bench, "gray", [*scene[:2]])
+        )
+
+    return Row(f"blockmatch_cuda, gray, {size}, {options}", measure)
+
+
 def on_one_thread(format: str) -> Row:
     def measure(bench: Bench, result: Result) -> None:
         images = pair(bench, format, FULL_HD)
@@ -161,6 +176,8 @@ ROWS = [
     on_gpu("gray16le", Size(2048, 2048), sides(61), 9, target=12),
     Row(f"blockmatch_cuda, gray16le, {LANDSAT}, {SCENE_OPTIONS}", whole_scene),
     *map(variant, ["step=4", "mask=1", "block=61", "block=9:clean=1"]),
+    with_passes(Size(768, 768), "step=8", target=2.7),
+    with_passes(Size(1536, 1536), "block=31:step=16:radius=10", target=7.7),
     on_one_thread("gray"),
     on_one_thread("gray16le"),
 ]

@@ -107,7 +107,8 @@ int search_window(Gpu& gpu, const Search& search, const Integrals& integrals) {
 
 } // namespace
 
-int GpuSearch::prepare(Size size, int /*block*/, int /*radius*/, size_t workspace_bytes) {
+int GpuSearch::prepare(Size size, int /*block*/, int /*radius*/, int /*step*/,
+                       size_t workspace_bytes) {
     return tables_.reserve(gpu_, max(2 * area(size.width + 1, size.height + 1),
                                      workspace_bytes / sizeof(Moments) + 1));
 }

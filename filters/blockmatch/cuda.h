@@ -11,7 +11,7 @@ class GpuSearch {
 public:
     explicit GpuSearch(Gpu& gpu) : gpu_(gpu) {}
 
-    int prepare(Size size, int block, int radius, size_t workspace_bytes);
+    int prepare(Size size, int block, int radius, int step, size_t workspace_bytes);
     int run(const Search& search, int min_block);
     void* workspace() const { return tables_.data(); }
 

@@ -2,12 +2,14 @@
 // The order of the passes and searches, and their memory, for the CPU and a GPU alike.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <type_traits>
 #include <utility>
 
 #include "filters/blockmatch/cpu.h"
 #include "filters/blockmatch/cuda.h"
+#include "filters/blockmatch/drop_watch.h"
 #include "filters/blockmatch/params.h"
 
 namespace cf::blockmatch {
@@ -31,7 +33,7 @@ int fold(On& on, T* values, int count) {
 template <class On>
 class Matcher {
 public:
-    explicit Matcher(On& on) : on_(on), search_(on) {}
+    explicit Matcher(On& on) : on_(on), search_(on), watch_(on) {}
 
     int prepare(Size size, const Format& format, const Params& params) {
         if (!can_have_nodata(params, format))
@@ -46,8 +48,9 @@ public:
         bits_ = format.is_float() ? std::countl_zero(block_pixels) : format.depth;
 
         const Field field = field_shape();
-        CF_TRY(search_.prepare(size, params.side(), params.radius,
-                               params.clean ? clean_bytes(field) : 0));
+        CF_TRY(search_.prepare(size, params.side(), params.radius, params.step,
+                               workspace_bytes(field)));
+        CF_TRY(watch_.prepare());
         if (format.is_float())
             CF_TRY(ranges_.reserve(on_, area(size.width, ceil_div(size.height, fold_width))));
         if (params.clean)
@@ -55,6 +58,7 @@ public:
         if (params.levels == 1)
             return 0;
         const Field coarse = field_shape(1);
+        CF_TRY(search_.prepare(size, params.side(), params.radius, coarse.step, 0));
         CF_TRY(coarse_field_.reserve(on_, 4 * area(coarse.width, coarse.height)));
         for (auto& centres : centres_)
             CF_TRY(centres.reserve(on_, area(cells(size.width), cells(size.height))));
@@ -70,20 +74,15 @@ public:
         return field;
     }
 
-    int reserve(Pyramid& pyramid) { return pyramid.reserve(on_, level_start(params_.levels)); }
+    DropWatch<On>& watch() { return watch_; }
+
+    int reserve(Pyramid& pyramid) {
+        return pyramid.reserve(on_, level_start(params_.levels) + deform_run);
+    }
 
     int load(Pyramid& pyramid, const Image& image) {
         CF_TRY(reserve(pyramid));
-        const Source source{image, params_.nodata};
-        const Range* range = nullptr;
-        if (image.format.is_float()) {
-            const int bands = ceil_div(image.height, fold_width);
-            CF_TRY(on_.each(image.width, bands, MeasureRange{source, ranges_.plane(image.width)}));
-            CF_TRY(fold(on_, ranges_.data(), image.width * bands));
-            range = ranges_.data();
-        }
-        CF_TRY(on_.each(image.width, image.height,
-                        ReadSamples{source, range, bits_, luma(pyramid, 0)}));
+        CF_TRY(read(image, luma(pyramid, 0)));
         for (int level = 1; level < params_.levels; level++) {
             const LumaPlane coarse = luma(pyramid, level);
             CF_TRY(on_.each(coarse.width, coarse.height, Halve{luma(pyramid, level - 1), coarse}));
@@ -98,27 +97,28 @@ public:
 
     int match(const Pyramid& first, const Pyramid& second, const Mask& mask, const Field& field) {
         if (!params_.clean)
-            return search_levels(first, second, mask, field);
+            return measure(first, second, mask, field);
         const float units = 32700.0f / static_cast<float>(params_.reach());
         const Plane<ShortPair> backward = backward_.plane(field.width);
         CF_TRY(search_levels(second, first, {}, field));
         CF_TRY(each(field, KeepBackward{field, units, backward}));
-        CF_TRY(search_levels(first, second, mask, field));
+        CF_TRY(measure(first, second, mask, field));
 
-        auto* votes = static_cast<Vote*>(search_.workspace());
-        Plane<ShortPair> donors{
-            reinterpret_cast<ShortPair*>(votes + area(field.width, field.height)), field.width};
+        const Plane<Vote> votes{static_cast<Vote*>(search_.workspace()), field.width};
+        const Plane<Vote> next_votes{votes.row(field.height), field.width};
+        Plane<ShortPair> donors{reinterpret_cast<ShortPair*>(next_votes.data), field.width};
         CF_TRY(each(field, CheckRoundTrip{field, params_.least_score(), units, backward, donors}));
         Plane<ShortPair> spare = backward;
         const auto longest = static_cast<unsigned>(max(field.width, field.height));
         for (int distance = static_cast<int>(std::bit_ceil(longest) / 2); distance > 0;
              distance /= 2) {
-            CF_TRY(each(field,
-                        FloodDonors{donors, spare, {0, 0, field.width, field.height}, distance}));
+            CF_TRY(each(field, FloodDonors{donors, spare, field.entries(), distance}));
             std::swap(donors, spare);
         }
-        CF_TRY(each(field, Fill{field, luma(first, 0), donors, {votes, field.width}}));
-        return each(field, Median{field, {votes, field.width}});
+        CF_TRY(each(field, Fill{field, luma(first, 0), donors, votes}));
+        CF_TRY(
+            each(field, Median{field, max(wide_median_pixels / field.step, 1), votes, next_votes}));
+        return each(field, Median{field, max(close_median_pixels / field.step, 1), next_votes, {}});
     }
 
 private:
@@ -127,9 +127,42 @@ private:
         return each_entry(on_, field, pass);
     }
 
+    int read(const Image& image, const LumaPlane& samples) {
+        if constexpr (On::is_cpu) {
+            if (!image.format.is_float()) {
+                read_integers(on_, image, params_.nodata, samples);
+                return 0;
+            }
+        }
+        const Source source{image, params_.nodata};
+        const Range* range = nullptr;
+        if (image.format.is_float()) {
+            const int bands = ceil_div(image.height, fold_width);
+            CF_TRY(on_.each(image.width, bands, MeasureRange{source, ranges_.plane(image.width)}));
+            CF_TRY(fold(on_, ranges_.data(), image.width * bands));
+            CF_TRY(on_.each(1, 1, DropFillValues{ranges_.data()}));
+            range = ranges_.data();
+        }
+        return on_.each(image.width, image.height, ReadSamples{source, range, bits_, samples});
+    }
+
     static int at_level(int length, int level) { return ceil_div(length, 1 << level); }
-    static size_t clean_bytes(const Field& field) {
-        return area(field.width, field.height) * (sizeof(Vote) + sizeof(ShortPair));
+    Mesh mesh_of(const Field& field) const {
+        const int entries = field.half_block(params_.side());
+        return {{},
+                ceil_div(field.width, entries),
+                ceil_div(field.height, entries),
+                entries,
+                entries * field.step};
+    }
+    // The most that any stage after the search needs.
+    size_t workspace_bytes(const Field& field) const {
+        const size_t entries = area(field.width, field.height);
+        const Mesh mesh = mesh_of(field);
+        const size_t to_deform = area(mesh.width, mesh.height) * sizeof(Motion) +
+                                 (area(size_.width, size_.height) + deform_run) * sizeof(float);
+        return std::max({params_.clean ? entries * 2 * sizeof(Vote) : 0,
+                         params_.passes > 0 ? to_deform : 0, params_.outliers > 0 ? entries : 0});
     }
     int cell() const { return cell_side(params_.side()); }
     int cells(int length) const { return ceil_div(length, cell()); }
@@ -143,6 +176,46 @@ private:
     LumaPlane luma(const Pyramid& pyramid, int level) const {
         return {pyramid.data() + level_start(level), at_level(size_.width, level),
                 at_level(size_.height, level)};
+    }
+
+    int measure(const Pyramid& first, const Pyramid& second, const Mask& mask, const Field& field) {
+        CF_TRY(search_levels(first, second, mask, field));
+        CF_TRY(verify(field, luma(second, 0)));
+        if (params_.passes > 0) {
+            CF_TRY(refine(luma(first, 0), luma(second, 0), field));
+            CF_TRY(verify(field, luma(second, 0)));
+        }
+        if (params_.verify)
+            CF_TRY(watch_.count(field, params_.reach()));
+        if (params_.outliers == 0)
+            return 0;
+        const Plane<bool> outliers{static_cast<bool*>(search_.workspace()), field.width};
+        CF_TRY(each(field, FindOutliers{field, field.half_block(params_.side()),
+                                        static_cast<float>(params_.outliers), outliers}));
+        return each(field, DropOutliers{field, outliers});
+    }
+
+    int verify(const Field& field, const LumaPlane& second) {
+        return params_.verify
+                   ? each(field, Verify::of(field, second, params_.side(), params_.radius))
+                   : 0;
+    }
+
+    // Only the nodes feed the next pass, so the other entries wait for the last.
+    int refine(const LumaPlane& first, const LumaPlane& second, const Field& field) {
+        Mesh mesh = mesh_of(field);
+        mesh.nodes = {static_cast<Motion*>(search_.workspace()), mesh.width};
+        const Plane<float> deformed{reinterpret_cast<float*>(mesh.nodes.row(mesh.height)),
+                                    first.width};
+        const Deform deform{second, mesh, field.step, params_.side(), deformed};
+        for (int pass = 1; pass <= params_.passes; pass++) {
+            const int spacing = pass == params_.passes ? 1 : mesh.entries;
+            CF_TRY(on_.each(mesh.width, mesh.height, PlaceNodes{field, mesh}));
+            CF_TRY(on_.each(mesh.width * deform.runs_in_cell(), first.height, deform));
+            CF_TRY(on_.each(ceil_div(field.width, spacing), ceil_div(field.height, spacing),
+                            Refine{first, deformed, mesh, field, spacing}));
+        }
+        return 0;
     }
 
     // Coarse levels only centre the next: they take no mask, one block size and whole pixels.
@@ -179,6 +252,7 @@ private:
 
     On& on_;
     std::conditional_t<On::is_cpu, CpuSearch, GpuSearch> search_;
+    DropWatch<On> watch_;
     Params params_;
     Size size_{};
     int bits_ = 0;

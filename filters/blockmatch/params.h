@@ -25,6 +25,9 @@ struct Params {
     bool clean = false;
     Output output = Output::color;
     bool stats = false; // Totals will be read
+    bool verify = true;
+    int passes = 0;      // on a deformed image, after the search
+    double outliers = 0; // the threshold of the normalised median test, or 0 for no test
 
     int side() const { return block | 1; }
     int least_side() const { return min_block == 0 ? side() : min_block | 1; }
@@ -74,6 +77,11 @@ inline constexpr Option options[] = {
         .fixed(),
     flag_option<&Params::stats>(
         "stats", "export the mean vector and the valid and rim shares as frame metadata"),
+    flag_option<&Params::verify>("verify", "drop the peaks that the blocks around do not confirm"),
+    number_option<&Params::passes>(
+        "passes", "set how often to deform the second image by the field and measure again", 0, 8),
+    number_option<&Params::outliers>(
+        "outliers", "set the threshold of the normalized median test, or 0 for none", 0, 100),
 };
 
 int check(const Params& params, const Log& log);

@@ -25,6 +25,8 @@ public:
 
     Field field_shape() const { return matcher_.field_shape(); }
 
+    DropWatch<On>& watch() { return matcher_.watch(); }
+
     int advance(const Image& image) {
         newest_ = 1 - newest_;
         known_ = min(known_ + 1, 2);

@@ -1,8 +1,30 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <string_view>
+
 #include "filters/avfilter/define_filter.h"
 #include "filters/blockmatch/vf_side_data.h"
 
 namespace cf::blockmatch {
+
+// The output of a conversion to integers that the graph has slipped in by itself, before any filter
+// has changed the values. Null if there is none.
+static const AVFilterLink* clipping_conversion(const AVFilterContext& filter) {
+    for (const AVFilterLink* link : std::span(filter.outputs, filter.nb_outputs)) {
+        const AVFilterContext& next = *link->dst;
+        const std::string_view kind = next.filter->name;
+        const bool is_automatic =
+            next.name && std::string_view(next.name).starts_with("auto_scale");
+        if (is_automatic &&
+            !(av_pix_fmt_desc_get(static_cast<AVPixelFormat>(next.outputs[0]->format))->flags &
+              AV_PIX_FMT_FLAG_FLOAT))
+            return next.outputs[0];
+        if (is_automatic || next.filter->flags & AVFILTER_FLAG_METADATA_ONLY ||
+            kind == "hwdownload" || kind == "crop" || kind == "extractplanes")
+            if (const AVFilterLink* found = clipping_conversion(next))
+                return found;
+    }
+    return nullptr;
+}
 
 template <class Base>
 class BlockmatchFilter final : public Base {
@@ -37,6 +59,13 @@ private:
                                 "with native_formats=1).\n",
                                 params_.nodata, av_get_pix_fmt_name(input.pixel_format),
                                 input.format().max_code());
+        if (params_.output == Output::field)
+            if (const AVFilterLink* link = clipping_conversion(*this->context()))
+                return this->refuse(
+                    "The field would be converted to %s, which clips its vectors. Write it to a "
+                    "file that holds floats (.exr, or -f rawvideo), or use 'clearframe motion' for "
+                    "a GeoTIFF. To convert it all the same, add the scale filter.\n",
+                    av_get_pix_fmt_name(static_cast<AVPixelFormat>(link->format)));
         return params_.output == Output::input ? 0 : shrink_to_field(output);
     }
 
@@ -79,6 +108,9 @@ private:
         for (int i = 0; i < params_.inputs; i++)
             CF_TRY(sequence_.advance(inputs[i].image));
         CF_TRY(sequence_.match(params_.mask ? inputs.back().as_mask() : Mask{}, field));
+        // A GPU is busy with loading kernels for its first field anyway.
+        if (Base::On::is_cpu || params_.stats || sequence_.watch().fields() == 1)
+            CF_TRY(sequence_.watch().look());
         if (params_.stats) {
             Summary summary{};
             CF_TRY(results_.summarise(field, summary));
@@ -93,6 +125,8 @@ private:
         CF_TRY(results_.write(field, output.image, output.colour()));
         return this->emit(input, std::move(output));
     }
+
+    int flush() override { return sequence_.watch().look(); }
 
     // The first frame that is filtered again needs the one before it.
     int bypass(std::span<Picture> inputs) override {

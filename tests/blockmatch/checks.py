@@ -19,6 +19,13 @@ def texture(width, height, seed=0, blur=1.0):
     return (image - image.min()) / max(np.ptp(image), 1e-9)
 
 
+def waves(x, y):
+    """A texture from 0 to 1 that is known between the pixels."""
+    dice = np.random.default_rng(0)
+    across, down = dice.normal(0, 0.55, (2, 80, 1, 1))
+    return 0.5 + np.cos(across * x + down * y + dice.uniform(0, 7, (80, 1, 1))).sum(0) / 64
+
+
 def moved_pair(width, height, u, v, dtype=np.uint8, noise=0.05, seed=0):
     """The second image is the first moved by (u, v), with noise. No sample is zero."""
     margin = max(abs(u), abs(v))
@@ -28,6 +35,11 @@ def moved_pair(width, height, u, v, dtype=np.uint8, noise=0.05, seed=0):
     second = (1 - noise) * second + noise * np.random.default_rng(seed + 1).random(second.shape)
     peak = 1 if dtype == np.float32 else np.iinfo(dtype).max - 1
     return [(1 + peak * image).astype(dtype) for image in (first, second)]
+
+
+def errors_of(field, u, v):
+    """NaN where there is no vector."""
+    return np.hypot(field[0] - u, field[1] - v)
 
 
 def run(ffmpeg, backend, *images, output_format="gbrapf32", settings=None, **options):
@@ -57,7 +69,7 @@ def assert_is_best(field, search):
 
 def check_against_reference(ffmpeg, backend, first, second, nodata=None, **options):
     given = options if nodata is None else options | {"nodata": nodata}
-    field = field_of(ffmpeg, backend, first, second, subpixel="none", **given)
+    field = field_of(ffmpeg, backend, first, second, subpixel="none", verify=0, **given)
     images = [np.where((i == nodata) | np.isinf(i), np.nan, i) for i in (first, second)]
     assert_is_best(field, reference.search(*images, **options))
     return field

@@ -8,7 +8,14 @@ from .checks import assert_is_best
 
 
 class Blockmatch(Family):
-    base = {"inputs": 2, "output": "field", "subpixel": "none", "block": 5, "radius": 2}
+    base = {
+        "inputs": 2,
+        "output": "field",
+        "subpixel": "none",
+        "block": 5,
+        "radius": 2,
+        "verify": 0,
+    }
     refused_ends = {"min_block": "Give a side from 3 up to block"}
 
     def inputs(self, options):
@@ -25,6 +32,7 @@ class Blockmatch(Family):
 
     def has_reference(self, options):
         plain = {**self.base, "levels": 1, "mask": 0, "clean": 0, "min_score": -1}
+        plain |= {"passes": 0, "outliers": 0}
         searched = without(options, "block", "min_block", "radius", "step", "stats")
         return searched.items() <= plain.items() and options["radius"] * options["block"] < 100
 
@@ -38,6 +46,6 @@ class Blockmatch(Family):
 
 ROWS = [
     Row(Blockmatch(), block=5, radius=2, levels=2, clean=1),
-    Row(Blockmatch(), block=5, radius=2, inputs=2, mask=1, output="field"),
+    Row(Blockmatch(), block=5, radius=2, inputs=2, mask=1, output="field", passes=1, outliers=2),
     Row(Blockmatch(), block=5, radius=1, output="input", stats=1),
 ]

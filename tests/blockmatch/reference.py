@@ -23,7 +23,7 @@ def blocks(image: Array, side: int, step: int, u: int = 0, v: int = 0) -> Array:
 
 
 def pearson(first: Array, second: Array) -> Array:
-    """Along the last axis, over what both have. NaN if that is under half, or flat in either."""
+    """Along the last axis, over what both have. NaN if that is under a quarter, or is flat."""
     both = ~np.isnan(first + second)
     count = both.sum(-1, keepdims=True)
 
@@ -35,7 +35,7 @@ def pearson(first: Array, second: Array) -> Array:
     with np.errstate(invalid="ignore", divide="ignore"):
         p, q = centred(first), centred(second)
         score = (p * q).sum(-1) / np.sqrt((p * p).sum(-1) * (q * q).sum(-1))
-    return np.where(2 * count[..., 0] >= first.shape[-1], score, np.nan)
+    return np.where(4 * count[..., 0] >= max(first.shape[-1], 20), score, np.nan)
 
 
 @dataclass(frozen=True)
@@ -76,3 +76,15 @@ def summit(patch: Array) -> Array:
     twist = (patch[0, 0] + patch[2, 2] - patch[0, 2] - patch[2, 0]) / 4
     curvature = [[patch[1] @ [1, -2, 1], twist], [twist, patch[:, 1] @ [1, -2, 1]]]
     return np.asarray(np.linalg.solve(curvature, -slope))
+
+
+def median_residuals(vectors: Array, distance: int) -> Array:
+    """Of the normalised median test, among the eight neighbours. 0 with under three of them."""
+    side = 2 * distance + 1
+    padded = np.pad(vectors, [(0, 0), *[(distance, distance)] * 2], constant_values=np.nan)
+    nine = sliding_window_view(padded, (side, side), (1, 2))[..., ::distance, ::distance]
+    around = np.ma.masked_invalid(np.delete(nine.reshape(*vectors.shape, 9), 4, -1))
+    median = np.ma.median(around, -1)
+    spread = np.ma.median(abs(around - median[..., None]), -1)
+    residuals = np.hypot(*((vectors - median) / (spread + 0.1)).filled(0))
+    return np.where(around[0].count(-1) >= 3, residuals, 0)

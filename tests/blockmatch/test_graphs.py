@@ -51,7 +51,7 @@ def test_hue_is_direction_and_brightness_is_length(ffmpeg, backend, name, painte
     expected = from_rgb(np.full((31, 41, 3), rgb), painted)
     for plane, colour in zip(picture.planes, expected.planes, strict=True):
         assert np.abs(plane - colour)[4:-4, 4:-4].max() <= 1
-    assert picture.planes[0][0, 0] == (0 if name == "gray" else 16)
+    assert picture.planes[0][-1, 0] == (0 if name == "gray" else 16)
 
 
 def test_codecview_draws_the_vectors(ffmpeg, backend):
@@ -74,7 +74,7 @@ def test_codecview_draws_the_vectors(ffmpeg, backend):
 @pytest.mark.parametrize(("u", "warns"), [(1, False), (3, True)])
 def test_stats_describe_the_field(ffmpeg, backend, u, warns):
     pair = moved_pair(70, 37, u, -1)
-    result = run(ffmpeg, backend, *pair, stats=1, **SMALL)
+    result = run(ffmpeg, backend, *pair, stats=1, verify=0, **SMALL)
     field, whole = result.frame.planes, reference.search(*pair, **SMALL).field()
     valid = ~np.isnan(whole[0])
     expected = {"u": np.nanmean(field[0]), "v": np.nanmean(field[1]), "valid": valid.mean()}
@@ -92,18 +92,23 @@ def test_clean_fills_what_fails_but_not_what_has_no_data(ffmpeg, backend):
     first[30:40, 40:50] = 0
 
     def errors(clean):
-        field = field_of(ffmpeg, backend, first, second, nodata=0, clean=clean, block=7, radius=4)
+        field = field_of(
+            ffmpeg, backend, first, second, nodata=0, clean=clean, verify=clean, block=7, radius=4
+        )
         return np.hypot(field[0] - 2, field[1] - 1), field
 
     assert np.nanmax(errors(0)[0][14:28, 14:28]) > 3
     cleaned, field = errors(1)
     assert (np.isnan(field) == (first == 0)).all()
     assert np.nanmean(cleaned > 1) < 0.01
+    is_filled = field[3] == 0
+    assert is_filled[18:22, 17:21].all() and not is_filled[4:28, 36:56].any()
+    assert np.array_equal(is_filled, field[2] == 0)
 
 
 def test_threads_change_no_byte(ffmpeg):
     pair = moved_pair(300, 140, 5, -3, np.float32, noise=0.3)
-    options = {"block": 5, "radius": 2, "levels": 2, "clean": 1}
+    options = {"block": 5, "radius": 2, "levels": 2, "clean": 1, "passes": 2, "outliers": 2}
     one, five = (field_of(ffmpeg, "cpu", *pair, settings={"threads": n}, **options) for n in (1, 5))
     assert one.tobytes() == five.tobytes()
 
@@ -156,3 +161,22 @@ def test_refusals_name_the_cause(ffmpeg, backend, options, second, message):
 def test_a_field_too_large_for_a_frame_names_the_step(ffmpeg):
     graph = "nullsrc=s=14941x15661,format=gray16,blockmatch=output=field"
     assert "Give step=2" in ffmpeg.run("-lavfi", graph, "-f", "null", "-", fails=True).log
+
+
+@pytest.mark.parametrize(
+    ("after", "is_refused"),
+    [
+        ("", True),
+        (",split[a][b];[a]nullsink;[b]null", True),
+        (",scale", False),
+        (",geq=r=0.5", False),
+    ],
+)
+def test_a_field_is_not_clipped_to_integers_unasked(ffmpeg, backend, tmp_path, after, is_refused):
+    match = "blockmatch=output=field"
+    if backend == "cuda":
+        match = "hwupload_cuda,blockmatch_cuda=output=field,hwdownload,format=gbrapf32"
+    graph = f"testsrc2=s=16x16,format=nv12,{match}{after}"
+    path = tmp_path / "field.png"
+    log = ffmpeg.run("-lavfi", graph, "-frames:v", "1", str(path), fails=is_refused).log
+    assert ("clips its vectors" in log) == is_refused

@@ -33,6 +33,8 @@ from blockmatch.checks import (
         (np.uint16, (131, 90), {"block": 61, "radius": 9, "step": 43}),
         (np.uint16, (18, 9), {"block": 3, "radius": 24, "step": 6}),
         (np.float32, (53, 41), {"block": 9, "radius": 2}),
+        (np.float32, (53, 41), {"block": 9, "radius": 4, "step": 4}),
+        (np.uint16, (150, 30), {"block": 11, "min_block": 7, "radius": 2, "step": 4}),
         (np.uint8, (1, 1), {"block": 3, "radius": 1}),
         (np.uint8, (2, 19), {"block": 3, "radius": 2}),
         (np.uint16, (12, 11), {"block": 15, "radius": 2}),
@@ -48,6 +50,7 @@ def test_vectors_are_the_best_there_are(ffmpeg, backend, dtype, size, options):
     ("dtype", "options"),
     [
         (np.uint8, {"block": 15, "min_block": 13}),
+        (np.uint8, {"block": 31, "step": 16, "passes": 2, "outliers": 3}),
         (np.uint16, {"block": 31, "radius": 3}),
         (np.uint16, {"block": 61, "radius": 9}),
     ],
@@ -75,14 +78,17 @@ def test_sums_do_not_overflow(ffmpeg, backend, dtype, block, kind):
 
 
 @pytest.mark.parametrize(("dtype", "gap"), [(np.uint8, 255), (np.uint16, 0), (np.float32, -9999)])
-def test_no_data_is_left_out_of_both_blocks(ffmpeg, backend, dtype, gap):
+@pytest.mark.parametrize("step", [1, 4])
+def test_no_data_is_left_out_of_both_blocks(ffmpeg, backend, dtype, gap, step):
     first, second = moved_pair(150, 44, -1, 2, dtype)
     first[5:14, 8:20] = second[20:, 30:37] = gap
     second[:, :30][np.random.default_rng(0).random((44, 30)) < 0.3] = gap
     if dtype == np.float32:
         first[30, :9], second[3:9, 40], first[2, 2] = np.nan, np.nan, np.inf
-    field = check_against_reference(ffmpeg, backend, first, second, gap, block=7, radius=2)
-    assert np.isnan(field[:, 5:14, 8:20]).all()
+    field = check_against_reference(
+        ffmpeg, backend, first, second, gap, block=7, radius=2, step=step
+    )
+    assert np.isnan(field[:, 8 // step, 12 // step]).all()
 
 
 @pytest.mark.parametrize(("offset", "gain"), [(1e6, 1000), (-3e4, 1), (0, 1e-30), (0, 1e38)])
@@ -124,7 +130,7 @@ def test_it_matches_luma(ffmpeg, backend, name):
         weighted = np.tensordot([299, 587, 114], frame.planes[:3], 1)
         return weighted / 1000 if frame.format.is_float else (weighted + 500) // 1000
 
-    field = field_of(ffmpeg, backend, *frames, block=5, radius=2, subpixel="none")
+    field = field_of(ffmpeg, backend, *frames, block=5, radius=2, subpixel="none", verify=0)
     assert_is_best(field, reference.search(*map(luma, frames), block=5, radius=2))
 
 
@@ -136,7 +142,7 @@ def test_the_fit_finds_the_summit(ffmpeg, backend, method, radius):
     scene = np.uint16(65535 * texture(130, 100, blur=5))
     first, second = scene[3:93:3, 3:123:3], scene[4:94:3, 1:121:3]
     options = {"block": 9, "radius": radius, "step": 2}
-    field = field_of(ffmpeg, backend, first, second, subpixel=method, **options)
+    field = field_of(ffmpeg, backend, first, second, subpixel=method, verify=0, **options)
     search = reference.search(first, second, **options)
     whole = search.field()
     checked = 0
@@ -176,6 +182,7 @@ def test_a_mask_chooses_the_vectors(ffmpeg, backend, name, on):
         radius=1,
         step=2,
         subpixel="none",
+        verify=0,
     )
     expected = reference.search(*pair, block=5, radius=1, step=2).field()
     expected[:, ~wanted[::2, ::2]] = np.nan
@@ -184,7 +191,7 @@ def test_a_mask_chooses_the_vectors(ffmpeg, backend, name, on):
 
 def test_min_score_drops_weak_vectors(ffmpeg, backend):
     pair = moved_pair(40, 30, 1, 0, noise=0.3)
-    field = field_of(ffmpeg, backend, *pair, block=5, radius=2, min_score=0.8)
+    field = field_of(ffmpeg, backend, *pair, block=5, radius=2, min_score=0.8, verify=0)
     strong = reference.search(*pair, block=5, radius=2).field()[2] >= 0.8
     assert 0.2 < strong.mean() < 0.8
     assert (np.isnan(field) == ~strong).all()

@@ -83,6 +83,14 @@ def test_a_known_shift_is_measured(library, backend):
     assert np.isnan(on_host(matcher(after).u)).all()
 
 
+def test_motion_beyond_the_search_is_warned_of(library, backend):
+    texture = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
+    before, after = to(backend, texture[:, 12:]), to(backend, texture[:, :-12])
+    with pytest.warns(UserWarning, match="raise radius or levels"):
+        field = library.blockmatch(before, after, block=9, step=2, stats=backend == "cuda")
+    assert np.isfinite(on_host(field.u)).mean() < 0.05
+
+
 def test_a_volumes_gradient_is_its_slope(library, ffmpeg, backend):
     z, y, x = np.mgrid[:12, :11, :13]
     volume = (2 * x + 3 * y + 5 * z).astype(np.float32)

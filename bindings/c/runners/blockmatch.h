@@ -42,6 +42,8 @@ public:
             CF_TRY(sequence_.advance(inputs[i].image));
         const blockmatch::Field field = results_.field_for(output.image);
         CF_TRY(sequence_.match(params_.mask ? inputs.back().as_mask() : Mask{}, field));
+        if (On::is_cpu || params_.stats)
+            CF_TRY(sequence_.watch().look());
         if (params_.stats) {
             blockmatch::Summary summary{};
             CF_TRY(results_.summarise(field, summary));

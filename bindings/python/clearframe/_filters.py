@@ -22,7 +22,7 @@ class MotionField(NamedTuple):
     u: Array  # pixels to the right; NaN where there is no vector
     v: Array  # pixels down
     score: Array  # the normalised cross-correlation
-    block: Array  # the side that won
+    block: Array  # the side that won; it and the score are 0 where clean=True filled one in
 
 
 class Gradient(NamedTuple):

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The passes of clean=1: a forward-backward check, a fill from the nearest vector that passed, and
-// a median that is weighted by likeness in the first image, so that it keeps to an object's edge.
+// medians that are weighted by likeness in the first image, so that they keep to an object's edge.
 #pragma once
 
 #include "filters/blockmatch/math/search.h"
@@ -93,7 +93,7 @@ struct alignas(16) Vote {
     float trust; // 0 for no vector
 };
 constexpr float vote_units = 1024;
-constexpr float filled_trust = 0.1f;
+constexpr float filled_trust = 0.3f;
 
 // Only entries that are not donors change, and they read only donors.
 struct Fill {
@@ -113,6 +113,8 @@ struct Fill {
         const bool is_filled = donor.x != x || donor.y != y;
         if (is_filled) {
             tag.block = field.tag.row(donor.y)[donor.x].block;
+            tag.is_filled = true;
+            tag.is_dropped = false;
             field.score.row(y)[x] = field.score.row(donor.y)[donor.x];
         }
         votes.row(y)[x] = {static_cast<int>(vote_units * field.u.row(donor.y)[donor.x]),
@@ -122,23 +124,34 @@ struct Fill {
     }
 };
 
-// The median takes this many entries across, spread over about median_reach pixels each way.
-constexpr int median_side = 7;
-constexpr int median_reach = 12;
+// A median takes this many entries across. The first spreads them wide, to outvote whole patches,
+// and the second removes the pattern that its gaps leave.
+constexpr int median_side = 5;
+constexpr int wide_median_pixels = 7; // from one to the next
+constexpr int close_median_pixels = 3;
 // A neighbour's weight is halved where its luma differs by this share of the mean difference.
-constexpr float likeness = 0.5f;
+constexpr float likeness = 0.8f;
 
 struct Median {
     Field field;
+    int spacing;
     Plane<Vote> votes;
+    Plane<Vote> next_votes; // null in the last round, whose result goes into the field
 
     static constexpr int count = median_side * median_side;
 
     CF_INLINE void operator()(int x, int y) const {
         const Vote own = votes.row(y)[x];
-        if (own.trust == 0)
+        const Vote result = own.trust == 0 ? own : median_around(x, y, own);
+        if (next_votes.data) {
+            next_votes.row(y)[x] = result;
             return;
-        const int spacing = max(median_reach / (median_side / 2) / field.step, 1);
+        }
+        field.u.row(y)[x] = static_cast<float>(result.u) / vote_units;
+        field.v.row(y)[x] = static_cast<float>(result.v) / vote_units;
+    }
+
+    CF_INLINE Vote median_around(int x, int y, const Vote& own) const {
         const auto vote = [&](int i) -> const Vote& {
             return votes.row(
                 clamp(y + (i / median_side - median_side / 2) * spacing, 0,
@@ -159,11 +172,11 @@ struct Median {
             weights[i] = round_small(4096 * vote(i).trust * fast_reciprocal(1 + unlike * unlike));
             values[i] = vote(i).u;
         }
-        field.u.row(y)[x] = static_cast<float>(weighted_median(values, weights)) / vote_units;
+        const int u = weighted_median(values, weights);
         CF_UNROLL
         for (int i = 0; i < count; i++)
             values[i] = vote(i).v;
-        field.v.row(y)[x] = static_cast<float>(weighted_median(values, weights)) / vote_units;
+        return {u, weighted_median(values, weights), own.luma, 1};
     }
 
     // The least value that has half of the weight at or below it. Each round of the bisection

@@ -29,21 +29,32 @@ struct Source {
     Image image;
     float nodata; // NaN for none
 
-    // NaN where there is no data, which an infinity is not either.
+    // NaN where there is no data, which an infinity is not either, nor the float next to it.
     CF_INLINE float at(int x, int y) const {
         const float value = luma_at(image, x, y);
-        return value == nodata || abs(value) > largest_float ? not_a_number() : value;
+        return value == nodata || abs(value) >= largest_float ? not_a_number() : value;
     }
 
     static constexpr float largest_float = 0x1.fffffep127f;
 };
 
-struct Range {
-    float least;
-    float greatest;
+// The two least and the two greatest of some values, each counted once.
+struct alignas(16) Range {
+    float least, next_least, next_greatest, greatest;
 
+    static CF_INLINE Range of(float value) {
+        constexpr float none = Source::largest_float;
+        return is_nan(value) ? Range{none, none, -none, -none} : Range{value, none, -none, value};
+    }
     CF_INLINE Range operator+(Range other) const {
-        return {min(least, other.least), max(greatest, other.greatest)};
+        const float low = min(least, other.least);
+        const float high = max(greatest, other.greatest);
+        return {low,
+                min(least == low ? next_least : least,
+                    other.least == low ? other.next_least : other.least),
+                max(greatest == high ? next_greatest : greatest,
+                    other.greatest == high ? other.next_greatest : other.greatest),
+                high};
     }
 };
 
@@ -52,13 +63,31 @@ struct MeasureRange {
     Plane<Range> ranges;
 
     CF_INLINE void operator()(int x, int band) const {
-        Range range{Source::largest_float, -Source::largest_float};
-        for (int y = band * fold_width; y < min((band + 1) * fold_width, source.image.height);
-             y++) {
-            const float value = source.at(x, y);
-            range = range + Range{value, value}; // NaN changes nothing
-        }
+        Range range = Range::of(not_a_number());
+        for (int y = band * fold_width; y < min((band + 1) * fold_width, source.image.height); y++)
+            range = range + Range::of(source.at(x, y));
         ranges.row(band)[x] = range;
+    }
+};
+
+// An end that lies far from all other values, as -9999 and 1e20 do, marks pixels with no data.
+struct DropFillValues {
+    Range* range;
+
+    static constexpr double far = 256; // times the span of the others
+
+    CF_INLINE void operator()(int /*x*/, int /*y*/) const {
+        const Range all = *range;
+        const double inner = static_cast<double>(all.next_greatest) - all.next_least;
+        if (inner < 0) // under three values
+            return;
+        const double below = static_cast<double>(all.next_least) - all.least;
+        const double above = static_cast<double>(all.greatest) - all.next_greatest;
+        const bool has_both = inner > 0 && min(below, above) > far * far * inner;
+        if (has_both || below > far * (inner + above))
+            range->least = all.next_least;
+        if (has_both || above > far * (inner + below))
+            range->greatest = all.next_greatest;
     }
 };
 
@@ -78,6 +107,8 @@ struct ReadSamples {
     }
 
     CF_INLINE uint32_t quantise(float value) const {
+        if (value < range->least || value > range->greatest)
+            return no_data;
         const double span = static_cast<double>(range->greatest) - range->least;
         if (span == 0)
             return 0;
@@ -116,7 +147,7 @@ struct StartField {
         const Shift pixel{x * field.step, y * field.step};
         const bool is_wanted =
             first.at(pixel.x, pixel.y) != no_data && mask.allows(pixel.x, pixel.y);
-        field.tag.row(y)[x] = {is_wanted, false, 0, 0, 0};
+        field.tag.row(y)[x] = {.is_wanted = is_wanted};
         field.score.row(y)[x] = below_any_score;
     }
 };
@@ -135,7 +166,7 @@ struct CentreCells {
         constexpr int across = vectors_across_cell;
         const Rect around = Rect{x * across, y * across, (x + 1) * across + 1, (y + 1) * across + 1}
                                 .grown(1)
-                                .within({0, 0, coarse.width, coarse.height});
+                                .within(coarse.entries());
         const Shift inherited = coarse_centres.data ? coarse_centres.row(y / 2)[x / 2] : Shift{};
         centres.row(y)[x] = {2 * median(coarse.u, around, inherited.x),
                              2 * median(coarse.v, around, inherited.y)};
@@ -147,7 +178,7 @@ struct CentreCells {
             int count = 0;
             for (int y = rect.top; y < rect.bottom; y++)
                 for (int x = rect.left; x < rect.right; x++)
-                    count += coarse.tag.row(y)[x].block != 0 &&
+                    count += coarse.has_vector(x, y, below_any_score) &&
                              values.row(y)[x] <= static_cast<float>(limit);
             return count;
         };

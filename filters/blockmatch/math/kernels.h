@@ -3,6 +3,7 @@
 #pragma once
 
 #include "filters/blockmatch/math/clean.h"
+#include "filters/blockmatch/math/refine.h"
 #include "filters/blockmatch/math/results.h"
 #include "filters/blockmatch/math/tile.h"
 #include "filters/core/kernel.h"
@@ -15,6 +16,14 @@ CF_DECLARE_PASS(blockmatch_passes, blockmatch_read_samples, ReadSamples);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_halve, Halve);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_start_field, StartField);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_centre_cells, CentreCells);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_drop_fill_values, DropFillValues);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_verify, Verify);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_count_dropped, CountDropped);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_find_outliers, FindOutliers);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_drop_outliers, DropOutliers);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_place_nodes, PlaceNodes);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_deform, Deform);
+CF_DECLARE_PASS(blockmatch_passes, blockmatch_refine, Refine);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_keep_backward, KeepBackward);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_check_round_trip, CheckRoundTrip);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_flood_donors, FloodDonors);

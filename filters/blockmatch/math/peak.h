@@ -8,7 +8,6 @@ namespace cf::blockmatch {
 
 // Scores this close count as equal: it is what rounding can put between two that are.
 constexpr float tie = 1e-6f;
-constexpr float below_any_score = -2;
 
 // NaN, which is no score, leaves `top`.
 CF_INLINE float higher(float top, float score) {
@@ -43,23 +42,38 @@ CF_INLINE Fraction summit(const float (&s)[3][3]) {
 struct Peak {
     Shift at;
     float score;
-    Fraction fraction; // on the window's edge, it means nothing
+    Fraction fraction; // NaN if the peak is open
 };
+
+// For a peak next to an offset with no score: whether the true one may lie over there. No score
+// passes 1, so a parabola whose summit is 0.6 pixels away leaves a sixth of its last rise to go.
+CF_INLINE bool may_rise_on(const float (&around)[3][3], Shift place, float peak) {
+    float runner_up = 0;
+    CF_UNROLL
+    for (int i = 0; i < 9; i++)
+        runner_up = higher(runner_up, i == 3 * place.y + place.x ? 0 : around[i / 3][i % 3]);
+    return 6 * (1 - peak) > peak - runner_up;
+}
 
 // scores(i, j) counts from the window's corner.
 template <class Scores>
 CF_INLINE Peak fit_peak(const Search& search, Shift at, float score, const Scores& scores) {
-    if (search.subpixel == Subpixel::none)
-        return {at, score, {}};
     const Shift middle{clamp(at.x, 1, search.window.width() - 2),
                        clamp(at.y, 1, search.window.height() - 2)};
     float around[3][3];
     float least = 1;
+    float sum = 0;
     CF_UNROLL
     for (int i = 0; i < 9; i++) {
         around[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
         least = min(least, around[i / 3][i % 3]);
+        sum += around[i / 3][i % 3];
     }
+    const Shift place{at.x - middle.x + 1, at.y - middle.y + 1};
+    if ((place.x != 1 || place.y != 1 || is_nan(sum)) && may_rise_on(around, place, score))
+        return {at, score, {not_a_number(), 0}};
+    if (search.subpixel == Subpixel::none)
+        return {at, score, {}};
     // A Gaussian is a quadratic in the logarithms, which only positive scores have.
     if (search.subpixel == Subpixel::gaussian && least > tie) {
         CF_UNROLL
@@ -87,7 +101,14 @@ CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const
     const Shift offset{search.window.left + peak.at.x, search.window.top + peak.at.y};
     const int rim = search.radius * search.radius;
     const bool is_on_rim = offset.x * offset.x == rim || offset.y * offset.y == rim;
-    const Tag found{true, is_on_rim, static_cast<uint32_t>(search.block), offset.x, offset.y};
+    // Nothing between the pixels, or beyond them, can beat a perfect match.
+    const bool is_perfect = top >= 1 - tie;
+    const Tag found{.is_wanted = true,
+                    .is_on_rim = is_on_rim,
+                    .is_open = is_nan(peak.fraction.x) && !is_perfect,
+                    .block = static_cast<uint32_t>(search.block),
+                    .x = offset.x,
+                    .y = offset.y};
     if (!search.is_first) {
         const Tag held = field.tag.row(y)[x];
         const float held_score = field.score.row(y)[x];
@@ -96,9 +117,7 @@ CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const
             return;
     }
 
-    // Nothing between the pixels can beat a perfect match.
-    const bool is_perfect = top >= 1 - tie;
-    const Fraction fraction = is_on_rim || is_perfect ? Fraction{} : peak.fraction;
+    const Fraction fraction = is_on_rim || is_perfect || found.is_open ? Fraction{} : peak.fraction;
     field.u.row(y)[x] = static_cast<float>(centre.x + offset.x) + fraction.x;
     field.v.row(y)[x] = static_cast<float>(centre.y + offset.y) + fraction.y;
     field.score.row(y)[x] = is_perfect ? 1 : max(top, -1.0f);

@@ -7,7 +7,8 @@
 
 namespace cf::blockmatch {
 
-// Leaves the numbers of output=field in the field's own planes; the tags become block sizes.
+// Leaves the numbers of output=field in the field's own planes; the tags become block sizes. A
+// vector that was filled in has matched no block, so its size and its score are 0.
 struct FinishNumbers {
     Field field;
     float min_score;
@@ -17,6 +18,8 @@ struct FinishNumbers {
         auto block = static_cast<float>(tag.block);
         if (!field.has_vector(x, y, min_score))
             block = field.u.row(y)[x] = field.v.row(y)[x] = field.score.row(y)[x] = not_a_number();
+        else if (tag.is_filled)
+            block = field.score.row(y)[x] = 0;
         tag = bit_cast<Tag>(block);
     }
 };

@@ -174,8 +174,10 @@ CF_INLINE float narrow_score_of(uint32_t products, uint32_t n, const Spread& fir
     return static_cast<float>(covariance) * second.scale * first.scale;
 }
 
+// A quarter, since gaps in both images often leave the true offset no more. Any two or three pixels
+// are too likely to correlate.
 CF_INLINE bool is_enough(int pixels, int block) {
-    return 2 * pixels >= block * block;
+    return 4 * pixels >= max(block * block, 20);
 }
 
 // Two images, with tables that cover the blocks in question.

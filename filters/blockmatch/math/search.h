@@ -16,10 +16,27 @@ enum class Subpixel : int { none, quadratic, gaussian };
 struct Tag {
     uint32_t is_wanted : 1; // it has data, and the mask allows it
     uint32_t is_on_rim : 1;
-    uint32_t block : 8; // 0 while it has no match
-    int32_t x : 11;     // the peak, from the centre of the search
-    int32_t y : 11;
+    uint32_t is_open : 1;    // a higher peak may lie next to it, at an offset that has no score
+    uint32_t is_dropped : 1; // it has a peak, but gives no vector
+    uint32_t is_filled : 1;  // its vector comes from its neighbours
+    uint32_t block : 8;      // 0 while it has no match
+    int32_t x : 9;           // the peak, from the centre of the search
+    int32_t y : 10;
 };
+
+// In pixels; NaN for none.
+struct alignas(8) Motion {
+    float u, v;
+
+    static CF_INLINE Motion none() { return {not_a_number(), not_a_number()}; }
+    CF_INLINE bool exists() const { return !is_nan(u); }
+    CF_INLINE Motion operator+(Motion other) const { return {u + other.u, v + other.v}; }
+    CF_INLINE Motion operator-(Motion other) const { return {u - other.u, v - other.v}; }
+    CF_INLINE Motion operator*(float factor) const { return {u * factor, v * factor}; }
+    CF_INLINE bool is_within(float length) const { return u * u + v * v <= length * length; }
+};
+
+constexpr float below_any_score = -2;
 
 // Has an entry for every step-th pixel.
 struct Field {
@@ -40,14 +57,22 @@ struct Field {
         const size_t plane = area(width, height);
         place(four_planes, four_planes + plane, four_planes + 2 * plane, four_planes + 3 * plane);
     }
-    CF_INLINE bool has_vector(int x, int y, float min_score) const {
-        return tag.row(y)[x].block != 0 && score.row(y)[x] >= min_score;
+    CF_INLINE bool has_peak(int x, int y, bool even_if_dropped) const {
+        const Tag own = tag.row(y)[x];
+        return own.block != 0 && (even_if_dropped || !own.is_dropped);
     }
+    CF_INLINE bool has_vector(int x, int y, float min_score) const {
+        return has_peak(x, y, false) && score.row(y)[x] >= min_score;
+    }
+    CF_INLINE Motion motion(int x, int y) const { return {u.row(y)[x], v.row(y)[x]}; }
+    CF_INLINE Rect entries() const { return {0, 0, width, height}; }
+    // The entries from a block to the next that overlaps it by half at most.
+    CF_INLINE int half_block(int block) const { return ceil_div(block / 2 + 1, step); }
     // The entries of the pixels in `pixels`.
     CF_INLINE Rect entries_in(const Rect& pixels) const {
         return Rect{ceil_div(pixels.left, step), ceil_div(pixels.top, step),
                     ceil_div(pixels.right, step), ceil_div(pixels.bottom, step)}
-            .within({0, 0, width, height});
+            .within(entries());
     }
 };
 

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Every search has a best score, even if the true match is out of reach or hidden. These passes
+// tell such peaks from real ones, by the vectors around them.
+#pragma once
+
+#include "filters/blockmatch/math/search.h"
+
+namespace cf::blockmatch {
+
+// The eight directions, with opposite ones next to each other.
+CF_INLINE Shift direction(int i) {
+    const int sign = 1 - i % 2 * 2;
+    return {i / 2 == 1 ? 0 : sign, i / 2 == 0 ? 0 : i / 2 == 3 ? -sign : sign};
+}
+
+// A false peak is chance, so blocks that share no pixel with it seldom repeat it. Of other entries
+// it reads no tag, and it writes nothing else.
+struct Verify {
+    Field field;
+    LumaPlane second;
+    int block;
+    int radius;
+    int distance; // in entries, to the witnesses
+    float tolerance;
+
+    // Enough with no witness, as for a small object, if the search has seen all there is.
+    static constexpr float convincing_score = 0.9f;
+
+    static Verify of(const Field& field, const LumaPlane& second, int block, int radius) {
+        const int distance = field.step >= block ? 1 : 2 * field.half_block(block);
+        // Far witnesses may move differently, but most of the search must stay out of agreement.
+        const int loosest =
+            distance * field.step * 3 < radius * 8 ? distance * field.step * 3 : radius * 8;
+        return {field,  second,   block,
+                radius, distance, loosest > 48 ? static_cast<float>(loosest) / 48 : 1};
+    }
+
+    CF_INLINE void operator()(int x, int y) const {
+        Tag tag = field.tag.row(y)[x];
+        if (tag.block == 0)
+            return;
+        const bool is_dropped = tag.is_open || !(is_confirmed(x, y) || stands_alone(x, y, tag));
+        if (is_dropped != tag.is_dropped) {
+            tag.is_dropped = is_dropped;
+            field.tag.row(y)[x] = tag;
+        }
+    }
+
+    CF_INLINE Motion witness(int x, int y, int i) const {
+        const Shift at{x + direction(i).x * distance, y + direction(i).y * distance};
+        return field.entries().holds(at.x, at.y) && field.score.row(at.y)[at.x] != below_any_score
+                   ? field.motion(at.x, at.y)
+                   : Motion::none();
+    }
+
+    // Where the field turns or shears, opposite witnesses agree only in their mean.
+    CF_INLINE bool is_confirmed(int x, int y) const {
+        const Motion own = field.motion(x, y);
+        int witnesses = 0;
+        int votes = 0;
+        CF_UNROLL
+        for (int i = 0; i < 8; i += 2) {
+            const Motion a = witness(x, y, i) - own;
+            const Motion b = witness(x, y, i + 1) - own;
+            const int alike = a.is_within(tolerance) + b.is_within(tolerance);
+            const bool is_between = (a + b).is_within(tolerance) && a.is_within(4 * tolerance);
+            witnesses += a.exists() + b.exists();
+            votes += max(alike, is_between ? 1 : 0);
+            if (votes >= 2)
+                return true;
+        }
+        return votes == witnesses;
+    }
+
+    CF_INLINE bool stands_alone(int x, int y, Tag tag) const {
+        const float score = field.score.row(y)[x];
+        if (score < convincing_score)
+            return false;
+        const Shift centre{x * field.step + round_small(field.u.row(y)[x]) - tag.x,
+                           y * field.step + round_small(field.v.row(y)[x]) - tag.y};
+        constexpr int probes = 5;
+        bool has_gaps = false;
+        CF_UNROLL
+        for (int i = 0; i < probes * probes; i++)
+            has_gaps |= second.at_or_none(centre.x + (i % probes - 2) * radius / 2,
+                                          centre.y + (i / probes - 2) * radius / 2) == no_data;
+        return !has_gaps;
+    }
+};
+
+struct Tally {
+    uint32_t peaks;
+    uint32_t dropped;
+};
+constexpr int tally_side = 32;
+
+// Counts at some places all over the field, from frame to frame.
+struct CountDropped {
+    Field field;
+    bool starts;
+    Plane<Tally> tallies;
+
+    CF_INLINE void operator()(int x, int y) const {
+        const Tag tag =
+            field.tag.row((2 * y + 1) * field.height /
+                          (2 * tally_side))[(2 * x + 1) * field.width / (2 * tally_side)];
+        const Tally before = starts ? Tally{} : tallies.row(y)[x];
+        tallies.row(y)[x] = {before.peaks + (tag.block != 0), before.dropped + tag.is_dropped};
+    }
+};
+
+// The eight vectors at some distance from an entry.
+class VectorsAround {
+public:
+    CF_INLINE VectorsAround(const Field& field, int x, int y, int distance, bool even_dropped) {
+        float u[8], v[8];
+        CF_UNROLL
+        for (int i = 0; i < 8; i++) {
+            const Shift at{x + direction(i).x * distance, y + direction(i).y * distance};
+            const bool exists =
+                field.entries().holds(at.x, at.y) && field.has_peak(at.x, at.y, even_dropped);
+            u[i] = exists ? field.u.row(at.y)[at.x] : not_a_number();
+            v[i] = exists ? field.v.row(at.y)[at.x] : not_a_number();
+            count_ += exists;
+        }
+        median_ = {median_of(u), median_of(v)};
+        CF_UNROLL
+        for (int i = 0; i < 8; i++) {
+            u[i] = abs(u[i] - median_.u);
+            v[i] = abs(v[i] - median_.v);
+        }
+        spread_ = {median_of(u), median_of(v)};
+    }
+
+    CF_INLINE Motion median() const { return median_; }
+    // Their median distance from that, on each axis.
+    CF_INLINE Motion spread() const { return spread_; }
+
+    // The normalised median test of Westerweel and Scarano.
+    CF_INLINE bool rejects(Motion own, float threshold) const {
+        const Motion residual{(own.u - median_.u) / (spread_.u + noise),
+                              (own.v - median_.v) / (spread_.v + noise)};
+        return count_ >= 3 && !residual.is_within(threshold);
+    }
+
+private:
+    static constexpr float noise = 0.1f; // pixels by which good vectors differ anyway
+
+    // NaN is never below, so it has no rank.
+    CF_INLINE float median_of(const float (&values)[8]) const {
+        float low = not_a_number();
+        float high = low;
+        CF_UNROLL
+        for (int i = 0; i < 8; i++) {
+            int rank = is_nan(values[i]) ? 8 : 0;
+            CF_UNROLL
+            for (int j = 0; j < 8; j++)
+                rank += j < i ? values[j] <= values[i] : values[j] < values[i];
+            low = rank == (count_ - 1) / 2 ? values[i] : low;
+            high = rank == count_ / 2 ? values[i] : high;
+        }
+        return (low + high) / 2;
+    }
+
+    int count_ = 0;
+    Motion median_, spread_;
+};
+
+struct FindOutliers {
+    Field field;
+    int distance;
+    float threshold;
+    Plane<bool> outliers;
+
+    CF_INLINE void operator()(int x, int y) const {
+        outliers.row(y)[x] =
+            field.has_vector(x, y, below_any_score) &&
+            VectorsAround(field, x, y, distance, false).rejects(field.motion(x, y), threshold);
+    }
+};
+
+struct DropOutliers {
+    Field field;
+    Plane<bool> outliers;
+
+    CF_INLINE void operator()(int x, int y) const {
+        if (outliers.row(y)[x])
+            field.tag.row(y)[x].is_dropped = true;
+    }
+};
+
+} // namespace cf::blockmatch
