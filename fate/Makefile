@@ -20,7 +20,7 @@ cf_fate_cuda = $(eval $(call cf_fate_test,$(1),$(1)_cuda,$(2),CUDA,\
     -lavfi $(call cf_fate_input,$(5),$(4))$(CF_COMMA)$(call cf_fate_on_gpu,$(1)_cuda=$(3),$(or $(6),$(4)))))
 cf_fate_pair = $(cf_fate_cpu)$(cf_fate_cuda)
 
-CF_FATE_NEEDS := TESTSRC2_FILTER LUTYUV_FILTER SCALE_FILTER FORMAT_FILTER NOISE_FILTER CROP_FILTER \
+CF_FATE_NEEDS := TESTSRC2_FILTER LUTYUV_FILTER SCALE_FILTER FORMAT_FILTER \
                  RAWVIDEO_ENCODER RAWVIDEO_MUXER PIPE_PROTOCOL
 CF_FATE_NEEDS_CUDA := HWUPLOAD_FILTER HWDOWNLOAD_FILTER
 CF_COMMA := ,

@@ -5,7 +5,8 @@
 namespace cf::stabilize {
 
 CF_TEAM_KERNEL(stabilize_fit)
-CF_TEAM_KERNEL(stabilize_steer)
+CF_TEAM_KERNEL(stabilize_smooth)
+CF_TEAM_KERNEL(stabilize_lock)
 CF_PASS_KERNEL(stabilize_renew_key)
 
 } // namespace cf::stabilize

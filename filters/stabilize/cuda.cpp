@@ -12,10 +12,12 @@ const Kernel<Render>& render_kernel(const Format& format) {
 
 } // namespace
 
-int preload(tracker::Tracker<Gpu>& tracker, const Format& format) {
-    const KernelName names[] = {kernel::stabilize_fit, kernel::stabilize_steer,
-                                kernel::stabilize_renew_key, render_kernel(format)};
-    return tracker.preload(names);
+int preload(tracker::Tracker<Gpu>& tracker, const Format& format, Mode mode) {
+    using namespace kernel;
+    const KernelName smooth[] = {stabilize_fit, render_kernel(format), stabilize_smooth};
+    const KernelName lock[] = {stabilize_fit, render_kernel(format), stabilize_lock,
+                               stabilize_renew_key};
+    return mode == Mode::lock ? tracker.preload(lock) : tracker.preload(smooth);
 }
 
 int render(Gpu& gpu, const Render& job) {

@@ -73,7 +73,7 @@ struct Correction {
 
 int render(Cpu& cpu, const Render& job);
 int render(Gpu& gpu, const Render& job);
-int preload(tracker::Tracker<Gpu>& tracker, const Format& format);
+int preload(tracker::Tracker<Gpu>& tracker, const Format& format, Mode mode);
 
 // It holds the delayed frames of one stream.
 template <class On>
@@ -98,8 +98,8 @@ public:
             log2_shrink_++;
         CF_TRY(tracker_.prepare(size,
                                 {.log2_shrink = log2_shrink_, .ignores_light = true, .pull = 3}));
-        CF_TRY(tracker_.reserve(own_));
-        CF_TRY(tracker_.reserve(key_));
+        for (tracker::Pyramid& pyramid : pyramids_)
+            CF_TRY(tracker_.reserve(pyramid));
         for (int i = 0; i < params.delay; i++)
             CF_TRY(frames_[i].reserve(on_, size, format));
         CF_TRY(matches_.reserve(on_, area(ceil_div(size.width >> log2_shrink_, motion_cell),
@@ -178,31 +178,41 @@ private:
 
     int follow(const Image& input, const Sampling& sampling) {
         if constexpr (!On::is_cpu)
-            CF_TRY(preload(tracker_, format_));
+            CF_TRY(preload(tracker_, format_, params_.mode));
         sampling_ = sampling;
-        CF_TRY(tracker_.load(input, own_.data()));
+        uint8_t* const own = pyramids_[own_].data();
+        uint8_t* const key = pyramids_[1 - own_].data();
+        CF_TRY(tracker_.load(input, own));
         if (oldest_ >= 0) {
             MotionGrid grid;
-            uint8_t* const later = own_.data();
-            CF_TRY(tracker_.track(key_.data(), {&later, 1}, grid));
+            CF_TRY(tracker_.track(key, {&own, 1}, grid));
             CF_TRY(run_teams(on_, 1, FitMotion{grid, measures(), matches_.data(), fit_.data()}));
         }
         CF_TRY(steer(0));
+        if (params_.mode == Mode::smooth) {
+            own_ = 1 - own_;
+            return 0;
+        }
         using Chunk = RenewKey::Chunk;
         const auto chunks = static_cast<int>(tracker_.pyramid_bytes() / sizeof(Chunk));
         return on_.each(RenewKey::row_chunks, ceil_div(chunks, RenewKey::row_chunks),
-                        RenewKey{history_.data(), reinterpret_cast<const Chunk*>(own_.data()),
-                                 reinterpret_cast<Chunk*>(key_.data()), chunks});
+                        RenewKey{history_.data(), reinterpret_cast<const Chunk*>(own),
+                                 reinterpret_cast<Chunk*>(key), chunks});
     }
 
     int steer(int youngest) {
         youngest_ = youngest;
         oldest_ = min(oldest_ + 1, History::length - 1);
         tick_ = (tick_ + 1) % History::length;
+        return params_.mode == Mode::lock ? run_steer<true>() : run_steer<false>();
+    }
+
+    template <bool locks>
+    int run_steer() {
         return run_teams(on_, 1,
-                         Steer{history_.data(), fit_.data(), measures(), params_.reach(),
-                               params_.delay, static_cast<float>(params_.crop),
-                               params_.mode == Mode::lock, tick_, youngest_, oldest_});
+                         Steer<locks>{history_.data(), fit_.data(), measures(), params_.reach(),
+                                      params_.delay, static_cast<float>(params_.crop), tick_,
+                                      youngest_, oldest_});
     }
 
     int render_all(const Image& from, const Image& to) {
@@ -239,8 +249,8 @@ private:
     int log2_shrink_ = 0;
 
     tracker::Tracker<On> tracker_;
-    tracker::Pyramid own_;
-    tracker::Pyramid key_;
+    tracker::Pyramid pyramids_[2];
+    int own_ = 0; // this frame's; the other is the key frame's
     Buffer<Match> matches_;
     Buffer<Fit> fit_;
     Buffer<History> history_;

@@ -70,7 +70,7 @@ def test_8k_costs_a_gpu_about_four_times_4k(ffmpeg, row):
         run_blank(ffmpeg, row, "cuda", 3840 * n, 2160 * n, frames=2, driver={"dry_run": 1}).report
         for n in (1, 2)
     )
-    assert large["launches"] <= small["launches"] + 2
+    assert large["launches"] <= small["launches"] + 4  # a pyramid has a level more
     for cost in ("peak_bytes", "kernel_threads"):
         print(cost, small[cost], large[cost])
         assert large[cost] <= 4.2 * small[cost]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import numpy as np
 from harness.family import Family, Row, given, log_uniform
-from harness.footage import assert_rounds_to, landscape, seen_from
+from harness.footage import assert_rounds_to, view_of_size
 
 from .reference import denoise
 
@@ -11,7 +11,7 @@ class Denoise(Family):
 
     def scene(self, width, height, input, frame):
         noise = np.random.default_rng(frame).normal(0, 0.04, (height, width, 3))
-        return (seen_from(landscape(width, height), 1.4 * frame, -0.7 * frame) + noise).clip(0, 1)
+        return (view_of_size(width, height, 1.4 * frame, -0.7 * frame) + noise).clip(0, 1)
 
     def draw(self, random):
         return {

@@ -36,6 +36,12 @@ def seen_from(scene, x=0.0, y=0.0, degrees=0.0):
     return cv2.warpAffine(scene, motion, (width, height), flags=cv2.INTER_LANCZOS4).clip(0, 1)
 
 
+def view_of_size(width, height, *move):
+    """OpenCV warps no very long side, so there the picture repeats."""
+    part = seen_from(landscape(min(width, 4096), min(height, 4096)), *move)
+    return np.pad(part, [(0, height - part.shape[0]), (0, width - part.shape[1]), (0, 0)], "reflect")
+
+
 def with_noise(frame, sigma, seed, shape=lambda noise, plane: noise):
     """`sigma` is in 8-bit codes. `shape` may colour the noise, or scale it by the plane."""
     random, format = np.random.default_rng(seed), frame.format

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 from harness.family import Family, Row, given
-from harness.footage import assert_rounds_to, landscape, seen_from
+from harness.footage import assert_rounds_to, view_of_size
 
 from .reference import stabilize
 
@@ -8,7 +8,7 @@ from .reference import stabilize
 class Stabilize(Family):
     def scene(self, width, height, input, frame):
         shake = (-1) ** frame
-        return seen_from(landscape(width, height), 2.6 * shake, 1.2 * shake, 0.3 * frame)
+        return view_of_size(width, height, 2.6 * shake, 1.2 * shake, 0.3 * frame)
 
     def draw(self, random):
         return {

@@ -18,6 +18,7 @@ class Dehaze(TypedDict, total=False):
     temporal: int | _Auto
     output: Literal["image", "transmission", "coarse", "dark"]
     stats: bool
+    brightness: float | _Auto
 
 class Bilateral(TypedDict, total=False):
     sigmaS: float

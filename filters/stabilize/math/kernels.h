@@ -11,7 +11,8 @@ constexpr int render_thread_rows = 4;
 constexpr int rows_per_thread = 4;
 
 CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_fit, FitMotion);
-CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_steer, Steer);
+CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_smooth, Steer<false>);
+CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_lock, Steer<true>);
 CF_DECLARE_PASS(stabilize_path, stabilize_renew_key, RenewKey);
 CF_DECLARE_KERNEL(stabilize_render, stabilize_render_8, Kernel<Render>);
 CF_DECLARE_KERNEL(stabilize_render, stabilize_render_16, Kernel<Render>);

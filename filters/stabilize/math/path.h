@@ -72,6 +72,7 @@ CF_INLINE float bell(int offset, int reach) {
 
 // A team's job for each tick: a frame has come, or the stream has ended and one is let go. Each
 // stage finishes the one frame whose later neighbours it now has. Frames are named by their age.
+template <bool locks>
 struct Steer {
     struct Workspace {
         float needs[crop_hold + 3 * crop_ramp + 1];
@@ -83,7 +84,6 @@ struct Steer {
     Reach reach;
     int delay;
     float crop;
-    bool locks;
     int tick;     // modulo the rings' length
     int youngest; // above 0 once the stream has ended
     int oldest;   // that the rings hold
@@ -233,7 +233,10 @@ struct Steer {
             history->camera = camera;
             history->steps[slot(0)] = camera.last;
         });
-        locks ? lock(team) : smooth(team);
+        if constexpr (locks)
+            lock(team);
+        else
+            smooth(team);
         if (!exists(delay))
             return;
         const float due = crop_due(team, shared);

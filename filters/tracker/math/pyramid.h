@@ -43,45 +43,64 @@ struct Shrink {
     Level level;
     int log2_side; // up to 6, or the sums would overflow
 
-    template <class Sample, int known_side>
-    CF_INLINE uint32_t sum_of(int c, int x, int y) const {
-        const int side = known_side ? known_side : 1 << log2_side;
-        const int step = image.format.step(c);
+    // Four times the sum, for any format.
+    template <class Sample>
+    CF_INLINE uint32_t weighted_sum(int x, int y) const {
+        const int side = 1 << log2_side, components = image.format.model == Model::rgb ? 3 : 1;
         uint32_t sum = 0;
-        for (int j = 0; j < side; j++) {
-            const Sample* const samples = &sample_at<Sample>(image, c, x * side, y * side + j);
+        CF_NO_UNROLL
+        for (int line = 0; line < components * side; line++) {
+            const int c = line >> log2_side, weight = components == 1 ? 4 : 1 + c % 2;
+            const Sample* const samples =
+                &sample_at<Sample>(image, c, x * side, y * side + (line & (side - 1)));
+            CF_NO_UNROLL
             for (int i = 0; i < side; i++) {
+                const Sample sample = samples[i * image.format.step(c)];
                 if constexpr (sizeof(Sample) == sizeof(float))
-                    sum += static_cast<uint32_t>(saturate(samples[i * step]) * 0xFF00);
+                    sum += weight * static_cast<uint32_t>(saturate(sample) * 0xFF00);
                 else
-                    sum += code_of(samples[i * step], image.format);
+                    sum += weight * code_of(sample, image.format);
             }
         }
         return sum;
     }
 
-    template <class Sample, int known_side>
-    CF_INLINE void fill(int quad, int any_row) const {
-        const int bits = min(image.format.depth, 16) - 8 + 2 * log2_side + 2;
-        level.fill(quad, any_row, [&](int x, int y) {
-            const uint32_t first = sum_of<Sample, known_side>(0, x, y);
-            const uint32_t sum = image.format.model != Model::rgb
-                                     ? 4 * first
-                                     : first + 2 * sum_of<Sample, known_side>(1, x, y) +
-                                           sum_of<Sample, known_side>(2, x, y);
-            return min((sum + (1U << (bits - 1))) >> bits, 255U);
-        });
+    // The same for a plane of luma, with a load for each row.
+    template <class Sample, int side>
+    CF_INLINE uint32_t plane_sum(int x, int y) const {
+        struct alignas(CF_GPU ? side * sizeof(Sample) : sizeof(Sample)) Run {
+            Sample sample[side];
+        };
+        uint32_t sum = 0;
+        CF_UNROLL
+        for (int j = 0; j < side; j++) {
+            const Run run = reinterpret_cast<const Run*>(image.row<Sample>(0, y * side + j))[x];
+            CF_UNROLL
+            for (int i = 0; i < side; i++)
+                sum += code_of(run.sample[i], image.format);
+        }
+        return 4 * sum;
     }
 
     CF_INLINE void operator()(int quad, int any_row) const {
+        const int bits = min(image.format.depth, 16) - 8 + 2 * log2_side + 2;
+        const auto fill = [&](const auto& sum_at) {
+            level.fill(quad, any_row, [&](int x, int y) {
+                return min((sum_at(x, y) + (1U << (bits - 1))) >> bits, 255U);
+            });
+        };
         with_sample_type(image.format, [&](auto sample) {
             using Sample = decltype(sample);
-            if (log2_side == 0)
-                fill<Sample, 1>(quad, any_row);
-            else if (log2_side == 1)
-                fill<Sample, 2>(quad, any_row);
-            else
-                fill<Sample, 0>(quad, any_row);
+            if constexpr (sizeof(Sample) < sizeof(float)) {
+                const int known = image.format.model == Model::rgb ? -1 : log2_side;
+                if (known == 0)
+                    return fill([&](int x, int y) { return plane_sum<Sample, 1>(x, y); });
+                if (known == 1)
+                    return fill([&](int x, int y) { return plane_sum<Sample, 2>(x, y); });
+                if (known == 2)
+                    return fill([&](int x, int y) { return plane_sum<Sample, 4>(x, y); });
+            }
+            fill([&](int x, int y) { return weighted_sum<Sample>(x, y); });
         });
     }
 };

@@ -167,7 +167,8 @@ def run_batch(batch: Batch) -> list[Result]:
     wanted = [requests[source] for source in backlog.wanted]
     _check_options(wanted)
     print(
-        f"{len(wanted)} to {template.settings.verb}, {len(backlog.done)} already in {template.output}, "
+        f"{len(wanted)} to {template.settings.verb}, "
+        f"{len(backlog.done)} already in {template.output}, "
         + left_out(others)
     )
 

@@ -59,7 +59,8 @@ def filter_folder(programs: Programs, request: Request) -> None:
     backlog = backlog_of(outputs, ledger, request.overwrite)
     wanted, faults = backlog.wanted, list(backlog.faults.values())
     print(
-        f"{len(wanted)} videos to {request.settings.verb}, {len(backlog.done)} already in {request.output}, "
+        f"{len(wanted)} videos to {request.settings.verb}, "
+        f"{len(backlog.done)} already in {request.output}, "
         + left_out(others)
     )
     if wanted:

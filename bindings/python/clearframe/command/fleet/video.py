@@ -141,9 +141,8 @@ def filter_video(programs: Programs, request: Request) -> None:
         try:
             plan = add_chunks(programs, request, media, pipeline, fleet, workspace)
         except CannotCutError as reason:
-            print(
-                f"Note: the video is {request.settings.verb_with('ed')} in one piece, since {reason}."
-            )
+            done = request.settings.verb_with("ed")
+            print(f"Note: the video is {done} in one piece, since {reason}.")
             request.add_whole_file(workspace.names(1)[0], request.input, request.output)
             plan = {"chunks": []}
         workspace.commit(plan)
