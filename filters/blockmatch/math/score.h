@@ -17,8 +17,9 @@ CF_INLINE float not_a_number() {
     return bit_cast<float>(0x7FC00000U);
 }
 
+// Not by abs(value) >= 0, which NVIDIA's assembler takes to be always true.
 CF_INLINE bool is_nan(float value) {
-    return !(abs(value) >= 0);
+    return value != value;
 }
 
 // Whether n Σpq - Σp Σq fits 32 bits: it is at most a quarter of (n × the greatest sample)².
