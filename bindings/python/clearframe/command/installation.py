@@ -15,6 +15,7 @@ HOME = Path(__file__).resolve().parent.parent
 CHECKOUT = HOME.parents[2] if (HOME / "meson.build").exists() else None
 REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
 PICTURE_MODULES = ("exiv2", "numpy", "PIL", "pillow_heif", "pyvips", "rasterio")
+MOTION_MODULES = (*PICTURE_MODULES, "matplotlib", "pyogrio", "shapely", "tqdm")
 RESTARTED = "CLEARFRAME_RESTARTED"
 PLUGIN = "clearframe_dehaze.so"
 
@@ -32,7 +33,7 @@ def _has_module() -> bool:
     return importlib.util.find_spec("clearframe._native") is not None
 
 
-def prepare_for_pictures(on_gpu: bool) -> None:
+def prepare_for_pictures(on_gpu: bool, modules: tuple[str, ...] = PICTURE_MODULES) -> None:
     """In a checkout's first run, this starts the command again in the new environment."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts one a core, for nothing
     if CHECKOUT:
@@ -47,7 +48,7 @@ def prepare_for_pictures(on_gpu: bool) -> None:
             "Pictures need the Python module, and this build has none for Python "
             f"{sys.version.split()[0]}. Install Clearframe with pip; see docs/installing.md."
         )
-    if not all(map(importlib.util.find_spec, PICTURE_MODULES)):
+    if not all(map(importlib.util.find_spec, modules)):
         raise ToolError("Pictures need some more libraries. Run: clearframe install pictures")
 
 
