@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from blockmatch.checks import errors_of, waves
 from harness.manual_pages import code, section
+from scipy.stats import median_abs_deviation
 
 from tools.rasters import in_environment, read_raster, write_raster
 from tools.test_motion import CLEARFRAME, motion
@@ -163,15 +164,16 @@ def test_the_manuals_glacier_example(user):
     printed = user.succeed("sh", "-ec", code(section("motion", "A glacier"), "sh")).decode()
 
     bands, facts = read(user, "velocity.tif")
-    rock, ice = bands[:2, 2:16, 2:-2].reshape(2, -1), bands[:2, 23:].reshape(2, -1)
-    assert np.nanmedian(rock, 1) == pytest.approx([0, 0], abs=0.015)
+    rock, ice = bands[:2, :18].reshape(2, -1), bands[:2, 23:].reshape(2, -1)
+    assert np.nanmedian(rock, 1) == pytest.approx([0, 0], abs=1e-4)
     assert np.nanmedian(ice, 1) == pytest.approx([64 / 16, 0], abs=0.03)
     offset, error = (
         [float(facts["tags"][f"{name}_{axis}"]) for axis in ("VX", "VY")]
         for name in ("OFFSET", "ERROR")
     )
     assert offset == pytest.approx([6 / 16, -9 / 16], abs=0.02)
-    assert error == pytest.approx(list(np.nanstd(rock, 1)), rel=0.3)
+    spread = median_abs_deviation(rock, 1, scale="normal", nan_policy="omit")
+    assert error == pytest.approx(list(spread), rel=1e-3)
     assert f"vx {error[0]:.2g}, vy {error[1]:.2g} m/day" in printed
     assert (user.folder / "velocity.png").read_bytes().startswith(b"\x89PNG")
 
