@@ -17,7 +17,7 @@ PEERS: dict[str, Callable[[float], str]] = {
     ),
     "nlmeans": lambda s: f"nlmeans={min(max(0.7 * s, 1), 30)}",
     "fftdnoiz": lambda s: f"fftdnoiz=sigma={min(2 * s, 100)}:prev=1:next=1",
-    "bm3d": lambda s: f"bm3d=sigma={4 * s}:block=8:bstep=4:group=8:range=6",
+    "bm3d": lambda s: f"bm3d=sigma={7 * s}:block=8:bstep=2",
 }
 COLUMNS = ("Clip", "Noise", "Input", *PEERS, "denoise", "Over the best")
 

@@ -39,7 +39,7 @@ struct Solo {
 template <class On, class Job>
 int run_teams(On& on, int count, const Job& job) {
     if constexpr (On::is_cpu) {
-        on.in_stripes(count, [&](const auto& stripe) {
+        on.parallel(count, [&](const auto& stripe) {
             typename Job::Workspace workspace;
             for (int index = stripe.begin; index < stripe.end; index++)
                 job.run(Solo{}, workspace, index);

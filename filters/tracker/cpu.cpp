@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <cstdlib>
+#include <cstring>
 
 #include "filters/tracker/tracker.h"
 
@@ -66,6 +67,34 @@ private:
 };
 
 } // namespace
+
+template <class Maker>
+int fill_rows(Cpu& cpu, const Maker& maker) {
+    const Level level = maker.level;
+    cpu.parallel(level.height, [&](Stripe stripe) {
+        const Maker own = maker; // which no store can reach
+        own.with_values([stripe, level = own.level](const auto& value_at) {
+            for (int y = stripe.begin; y < stripe.end; y++) {
+                uint8_t* const row = level.row(y);
+                CF_NO_OVERLAP
+                for (int x = 0; x < level.width; x++)
+                    row[x] = static_cast<uint8_t>(value_at(x, y));
+                std::memset(row - margin, row[0], margin);
+                std::memset(row + level.width, row[level.width - 1],
+                            level.stride - margin - level.width);
+            }
+        });
+    });
+    for (int i = 1; i <= margin; i++) {
+        std::memcpy(level.row(-i) - margin, level.row(0) - margin, level.stride);
+        std::memcpy(level.row(level.height - 1 + i) - margin, level.row(level.height - 1) - margin,
+                    level.stride);
+    }
+    return 0;
+}
+template int fill_rows(Cpu&, const Shrink&);
+template int fill_rows(Cpu&, const Halve&);
+template int fill_rows(Cpu&, const KeepDetail&);
 
 int search(Cpu& cpu, const Search& job, int layers) {
     const MotionGrid& grid = job.found;

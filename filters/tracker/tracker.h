@@ -19,6 +19,8 @@ struct Params {
     int others = 1; // the most frames that one is compared with
 };
 
+template <class Maker>
+int fill_rows(Cpu& cpu, const Maker& maker);
 int search(Cpu& cpu, const Search& job, int layers);
 int search(Gpu& gpu, const Search& job, int layers);
 
@@ -103,9 +105,12 @@ public:
     }
 
 private:
-    template <class Pass>
-    int fill(const Pass& pass) {
-        return on_.each(pass.level.quads(), pass.level.all_rows(), pass);
+    template <class Maker>
+    int fill(const Maker& maker) {
+        if constexpr (On::is_cpu)
+            return fill_rows(on_, maker);
+        else
+            return on_.each(maker.level.quads(), maker.level.all_rows(), FillQuads<Maker>{maker});
     }
 
     On& on_;

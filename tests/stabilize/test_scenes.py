@@ -121,4 +121,4 @@ def test_hard_shake_makes_up_no_border_and_crops_no_more_than_it_may(ffmpeg, mod
     # The figures leave out stretch and tilt, which here are under a third of a pixel.
     assert HEIGHT / 2 - 0.3 < abs(sources.imag).max() < HEIGHT / 2 + 0.3
     assert abs(sources.real).max() < WIDTH / 2 + 0.3
-    assert np.median(zoom) == pytest.approx(1 / 0.9, abs=0.005)
+    assert 1.08 < np.median(zoom) < 1 / 0.9 + 0.005

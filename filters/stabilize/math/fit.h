@@ -237,10 +237,11 @@ struct FitMotion {
         return q;
     }
 
-    // A round of least squares, in which a cell counts less the more it missed the last.
+    // A round of least squares, in which a cell counts less the more it missed the last. The
+    // samples were drawn by trust, and are enough to come near.
     template <class Team>
-    CF_INLINE Model refined(const Team& team, Workspace& shared, const Model& model,
-                            float leniency) const {
+    CF_INLINE Model refined(const Team& team, Workspace& shared, const Model& model, float leniency,
+                            bool takes_all) const {
         Histogram::clear(team, &shared.misses, 1);
         team.each(samples, [&](int n) {
             shared.misses.add(team, miss_of(model, matches[shared.sample[n]]));
@@ -249,21 +250,24 @@ struct FitMotion {
         const float tolerance = leniency * clamp(3 * fast_sqrt(shared.typical_miss), 0.15f, 2.0f);
         const float strictness = 1 / (tolerance * tolerance);
 
-        return solve(team.template sum<Equations>(cells(), [&](int i, Equations& sums) {
-            const Match match = matches[i];
-            const float doubt = 1 + miss_of(model, match) * strictness;
-            const float weight = static_cast<float>(match.trust) * fast_reciprocal(doubt * doubt);
-            const auto [across, down] = gradients(match).value;
-            CF_UNROLL
-            for (int row = 0; row < unknowns; row++) {
-                const float first = weight * across[row], second = weight * down[row];
+        return solve(team.template sum<Equations>(
+            takes_all ? cells() : samples, [&](int i, Equations& sums) {
+                const Match match = matches[takes_all ? i : shared.sample[i]];
+                const int trust = takes_all ? match.trust : full_trust;
+                const float doubt = 1 + miss_of(model, match) * strictness;
+                const float weight = static_cast<float>(trust) * fast_reciprocal(doubt * doubt);
+                const auto [across, down] = gradients(match).value;
                 CF_UNROLL
-                for (int column = 0; column < unknowns; column++)
-                    if (column >= row)
-                        sums[entry(row, column)] += first * across[column] + second * down[column];
-                sums[entry(row, unknowns)] += first * match.move[0] + second * match.move[1];
-            }
-        }));
+                for (int row = 0; row < unknowns; row++) {
+                    const float first = weight * across[row], second = weight * down[row];
+                    CF_UNROLL
+                    for (int column = 0; column < unknowns; column++)
+                        if (column >= row)
+                            sums[entry(row, column)] +=
+                                first * across[column] + second * down[column];
+                    sums[entry(row, unknowns)] += first * match.move[0] + second * match.move[1];
+                }
+            }));
     }
 
     template <class Team>
@@ -274,7 +278,8 @@ struct FitMotion {
             Model q = best_guess(team, shared);
             CF_NO_UNROLL
             for (int round = 0; round < 6; round++)
-                q = refined(team, shared, q, max(1.0f, 2 - 0.5f * static_cast<float>(round)));
+                q = refined(team, shared, q, max(1.0f, 2 - 0.5f * static_cast<float>(round)),
+                            round >= 4);
             using One = Vector<float, 1>;
             const One agreeing = team.template sum<One>(samples, [&](int n, One& sum) {
                 sum[0] += miss_of(q, matches[shared.sample[n]]) < 4 ? 1.0f : 0.0f;

@@ -161,11 +161,11 @@ struct Steer {
                 const Matrix so_far = stage > 0 ? history->views[stage - 1][slot(age)] : identity();
                 // The wide stages leave some margin for the fine ones.
                 const float share = min(0.6f + 0.2f * static_cast<float>(stage), 1.0f);
-                const Matrix view = product(so_far, change);
-                history->views[stage][slot(age)] =
-                    confined(view, measures.extent, crop, share, 0.5f);
+                const Matrix view =
+                    confined(product(so_far, change), measures.extent, crop, share, 0.5f);
+                history->views[stage][slot(age)] = view;
                 if (stage == 0)
-                    history->needs[slot(age)] = need_of(normalised(view));
+                    history->needs[slot(age)] = need_of(view);
             });
         }
     }

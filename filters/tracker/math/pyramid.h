@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The passes that make a pyramid. Each call writes four pixels of a level, margins included.
+// What makes the levels of a pyramid. Each maker hands `use` a function value_at(x, y).
 #pragma once
 
 #include "filters/core/kernel.h"
@@ -21,20 +21,6 @@ struct Level {
     CF_INLINE uint8_t* row(int y) const { return origin + static_cast<ptrdiff_t>(y) * stride; }
     CF_INLINE int quads() const { return stride / quad_pixels; }
     CF_INLINE int all_rows() const { return height + 2 * margin; }
-
-    // value_at(x, y) is asked inside the picture only.
-    template <class ValueAt>
-    CF_INLINE void fill(int quad, int any_row, const ValueAt& value_at) const {
-        const int left = quad * quad_pixels - margin;
-        const int y = any_row - margin;
-        uint32_t word = 0;
-        CF_UNROLL
-        for (int i = 0; i < quad_pixels; i++)
-            word |= static_cast<uint32_t>(
-                        value_at(clamp(left + i, 0, width - 1), clamp(y, 0, height - 1)))
-                    << 8 * i;
-        *reinterpret_cast<uint32_t*>(row(y) + left) = word;
-    }
 };
 
 // The finest level: means over squares of an image's luma, which for RGB is (R + 2 G + B) / 4.
@@ -82,10 +68,11 @@ struct Shrink {
         return 4 * sum;
     }
 
-    CF_INLINE void operator()(int quad, int any_row) const {
+    template <class Use>
+    CF_INLINE void with_values(const Use& use) const {
         const int bits = min(image.format.depth, 16) - 8 + 2 * log2_side + 2;
         const auto fill = [&](const auto& sum_at) {
-            level.fill(quad, any_row, [&](int x, int y) {
+            use([&](int x, int y) {
                 return min((sum_at(x, y) + (1U << (bits - 1))) >> bits, 255U);
             });
         };
@@ -109,8 +96,9 @@ struct Halve {
     Level finer;
     Level level;
 
-    CF_INLINE void operator()(int quad, int any_row) const {
-        level.fill(quad, any_row, [&](int x, int y) {
+    template <class Use>
+    CF_INLINE void with_values(const Use& use) const {
+        use([&](int x, int y) {
             const uint8_t* const top = finer.row(2 * y) + 2 * x;
             return (top[0] + top[1] + top[finer.stride] + top[finer.stride + 1] + 2) >> 2;
         });
@@ -124,9 +112,10 @@ struct KeepDetail {
     Level plain;
     Level level;
 
-    CF_INLINE void operator()(int quad, int any_row) const {
+    template <class Use>
+    CF_INLINE void with_values(const Use& use) const {
         constexpr int spacing = 3;
-        level.fill(quad, any_row, [&](int x, int y) {
+        use([&](int x, int y) {
             int sum = 0;
             CF_UNROLL
             for (int j = -spacing; j <= spacing; j += spacing)
@@ -137,8 +126,28 @@ struct KeepDetail {
     }
 };
 
-CF_DECLARE_PASS(tracker_pyramid, tracker_shrink, Shrink);
-CF_DECLARE_PASS(tracker_pyramid, tracker_halve, Halve);
-CF_DECLARE_PASS(tracker_pyramid, tracker_keep_detail, KeepDetail);
+// A pass over the quads of a level, margins included.
+template <class Maker>
+struct FillQuads {
+    Maker maker;
+
+    CF_INLINE void operator()(int quad, int any_row) const {
+        const Level& level = maker.level;
+        const int left = quad * quad_pixels - margin, y = any_row - margin;
+        uint32_t word = 0;
+        maker.with_values([&](const auto& value_at) {
+            CF_UNROLL
+            for (int i = 0; i < quad_pixels; i++)
+                word |= static_cast<uint32_t>(value_at(clamp(left + i, 0, level.width - 1),
+                                                       clamp(y, 0, level.height - 1)))
+                        << 8 * i;
+        });
+        *reinterpret_cast<uint32_t*>(level.row(y) + left) = word;
+    }
+};
+
+CF_DECLARE_PASS(tracker_pyramid, tracker_shrink, FillQuads<Shrink>);
+CF_DECLARE_PASS(tracker_pyramid, tracker_halve, FillQuads<Halve>);
+CF_DECLARE_PASS(tracker_pyramid, tracker_keep_detail, FillQuads<KeepDetail>);
 
 } // namespace cf::tracker

@@ -50,9 +50,10 @@ def fit(at, move, trust, pixel):
         return np.array([shift.real, shift.imag, factor.imag, factor.real, 0, 0, 0, 0])
 
     model = max(map(guess, range(64)), key=lambda each: (1 / (1 + misses(each)[samples])).sum())
-    for leniency in (2, 1.5, 1, 1, 1, 1):
+    drawn = 256 * np.bincount(samples, minlength=len(trust))
+    for leniency, counts in zip((2, 1.5, 1, 1, 1, 1), [drawn] * 4 + [trust] * 2, strict=True):
         tolerance = leniency * np.clip(3 * np.sqrt(quantile(misses(model)[samples], 0.4)), 0.15, 2)
-        weights = trust / (1 + misses(model) / tolerance**2) ** 2
+        weights = counts / (1 + misses(model) / tolerance**2) ** 2
         normal = np.einsum("ain,n,ajn->ij", gradients, weights, gradients)
         ridge = np.diag(np.repeat([1e-6, 2e-3], 4) * weights.sum() + 1e-9)
         model = np.linalg.solve(normal + ridge, np.einsum("ain,n,na->i", gradients, weights, move))

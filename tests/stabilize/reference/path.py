@@ -83,12 +83,12 @@ def following(steps, geometry, delay, crop):
     laters = np.diff([delay * total // 45 for total in (0, 20, 34, 42, 45)])
     views, needs = [EYE] * len(steps), None
     for later, usual, share in zip(laters, (20, 14, 8, 3), (0.6, 0.8, 1, 1), strict=True):
-        free = list(smoothed(steps, views, max(later, usual), later))
+        free = smoothed(steps, views, max(later, usual), later)
         views = [confined(view, geometry.extent, crop, share, 0.5) for view in free]
         needs = needs or [
             min(1.3 * (farthest_move(view, geometry.extent) / geometry.extent).max(), crop)
             * (geometry.pixels_moved(view) > 1)
-            for view in map(normalised, free)
+            for view in views
         ]
     return views, needs, delay - laters[0]
 
