@@ -58,10 +58,22 @@ def test_the_miscompiled_pattern_is_recognised(negation):
     assert not drops_a_negation(f"{negation} max.s32 %m, %a, %c; max.s32 %r, %n, %m;")
 
 
+def finds_nan_by_its_magnitude(kernel):
+    """ptxas folds abs(x) >= 0 to true, even for NaN."""
+    magnitudes = re.findall(r"\babs\.f32\s+(%\w+)", kernel)
+    compared = re.findall(r"\bsetp\.ge\.f32\s+\S+ (%\w+), 0f00000000", kernel)
+    return bool(set(magnitudes) & set(compared))
+
+
+def test_the_folded_comparison_is_recognised():
+    assert finds_nan_by_its_magnitude("abs.f32 %f1, %f1; setp.ge.f32 \t%p, %f1, 0f00000000;")
+
+
+@pytest.mark.parametrize("is_at_risk", [drops_a_negation, finds_nan_by_its_magnitude])
 @pytest.mark.parametrize("source", SOURCES, ids=name_of)
-def test_no_kernel_has_the_pattern_that_nvidia_miscompiles(ffmpeg, source):
+def test_no_kernel_has_a_pattern_that_nvidia_miscompiles(ffmpeg, source, is_at_risk):
     kernels = ptx_of(ffmpeg, source).read_text().split(".entry ")[1:]
-    assert [kernel.split("(")[0] for kernel in kernels if drops_a_negation(kernel)] == []
+    assert [kernel.split("(")[0] for kernel in kernels if is_at_risk(kernel)] == []
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=name_of)
