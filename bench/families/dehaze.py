@@ -112,7 +112,7 @@ def on_one_thread(bench: Bench, result: Result) -> None:
 
 
 ROWS = [
-    on_gpu("auto", "nv12", UHD, target=0.06, scratch_mb=16),
+    on_gpu("auto", "nv12", UHD, target=0.05, scratch_mb=16),
     on_gpu("auto", "nv12", FULL_HD, target=0.035, scratch_mb=16),
     on_gpu("auto", "p010", UHD, target=0.08, scratch_mb=16),
     on_gpu("classic", "nv12", UHD, target=0.35, scratch_mb=150),

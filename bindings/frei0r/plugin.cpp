@@ -46,10 +46,17 @@ struct Parameter {
     const cf::Option& option;
     double initial = option.initial;
     double low = option.low;
+    const char* help = option.help;
+    bool zero_is_auto = false;
 };
 // A host may seek, and give each of its threads an instance, so by default frames stand alone.
+// GStreamer turns a default outside 0 to 1 into 0, so that has to stand for auto.
 constexpr Parameter parameters[] = {
-    {option_named("strength")}, {option_named("adapt")}, {option_named("temporal"), 0, 0}};
+    {option_named("strength")},
+    {option_named("adapt")},
+    {option_named("temporal"), 0, 0},
+    {option_named("brightness"), 0, 0,
+     "set the share of the lost light that is given back; 0 is auto", true}};
 constexpr int parameter_count = std::size(parameters);
 
 class Instance {
@@ -71,7 +78,7 @@ public:
     // The interface has no way to refuse a value.
     void set(int index, double value) {
         const std::lock_guard lock(mutex_);
-        const auto& [option, initial, low] = parameters[index];
+        const auto& [option, initial, low, help, zero_is_auto] = parameters[index];
         const bool is_whole = option.type == cf::Option::Type::integer;
         values_[index] = cf::clamp(is_whole ? std::round(value) : value, low, option.high);
         if (values_[index] != value && !is_whole)
@@ -79,7 +86,7 @@ public:
                          option.name, value, low, option.high, values_[index]);
         char text[32] = {};
         std::to_chars(text, text + sizeof text - 1, values_[index]);
-        clearframe_set(filter_, option.name, text);
+        clearframe_set(filter_, option.name, zero_is_auto && values_[index] == 0 ? "auto" : text);
     }
 
     void update(double time, const uint32_t* from, uint32_t* to) {
@@ -133,7 +140,7 @@ void f0r_get_plugin_info(PluginInfo* info) {
 
 void f0r_get_param_info(ParameterInfo* info, int index) {
     if (is_parameter(index))
-        *info = {parameters[index].option.name, double_parameter, parameters[index].option.help};
+        *info = {parameters[index].option.name, double_parameter, parameters[index].help};
 }
 
 Instance* f0r_construct(unsigned width, unsigned height) {

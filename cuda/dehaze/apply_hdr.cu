@@ -7,9 +7,9 @@ namespace cf::dehaze {
 namespace {
 
 template <class L>
-CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpCoeffs& coeffs,
+CF_DEVICE void solve_hdr(const Job& job, const Verdict& verdict, const WarpCoeffs& coeffs,
                          RunPair<L>& runs) {
-    const HdrPixel pixel(job, scene);
+    const HdrPixel pixel(job, verdict);
     Vector<float, 3> values[2][run_pixels];
     coeffs.for_each([&](int row, int i, const GuidedCoeffs& own) {
         const auto code = [&](int c) { return runs.at(job.input.format, c, row, i); };
@@ -17,7 +17,7 @@ CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpCoeffs& c
     });
     const bool is_map = job.plan.output != Output::image;
     runs.change(
-        job, scene, [&](int c, int row, int i) { return values[row][i][c]; },
+        job, verdict, [&](int c, int row, int i) { return values[row][i][c]; },
         [&](const Channel& to, float code, float value) {
             return is_map ? to.paint(code, value) : to.add(code, value);
         });
@@ -27,8 +27,8 @@ CF_DEVICE void solve_hdr(const Job& job, const Scene& scene, const WarpCoeffs& c
 } // namespace
 
 CF_COLOUR_KERNELS(dehaze_apply_hdr, apply_threads, hdr_blocks_per_sm) {
-    for_each_run_pair<L>(args, [&](const Scene& scene, const WarpCoeffs& coeffs, auto& runs) {
-        solve_hdr(args.job, scene, coeffs, runs);
+    for_each_run_pair<L>(args, [&](const Verdict& verdict, const WarpCoeffs& coeffs, auto& runs) {
+        solve_hdr(args.job, verdict, coeffs, runs);
     });
 }
 

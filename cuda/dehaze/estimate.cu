@@ -4,12 +4,14 @@
 // grid is so small that a launch costs more than its work, so there are as few as the sums allow.
 //
 // On the grid a thread block takes a row, and a thread a cell. A sum over the whole grid is left as
-// one term a row, which every block of the next launch adds up for itself: that saves a launch, and
-// fixes the order.
+// one term a row, which the next launch adds up: that fixes the order.
 #include "cuda/common/entry.h"
 #include "cuda/common/pixel_run.h"
+#include "cuda/dehaze/link.h"
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
+#include "cuda/dehaze/screen.h"
+#include "cuda/dehaze/steer.h"
 
 namespace cf::dehaze {
 namespace {
@@ -105,7 +107,7 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
         const int index = block_y() * grid.width + first_cell + cell;
         args.cells.means[index] = result.mean;
         args.cells.extremes[index] = result.extremes;
-        args.cells.trust[index] = result.trust;
+        args.cells.peaks[index] = result.peak;
     }
 }
 
@@ -121,16 +123,37 @@ CF_KERNEL(dehaze_shrink_nv12, 2 * shrink_runs, 3) {
     shrink<layout::Semiplanar8>(known);
 }
 
-// Each cell's patch, and the row's part of the frame's measures. One more block looks for a cut.
-CF_KERNEL(dehaze_measure, measure_groups* grid_side) {
-    if (block_y() == args.grid.height)
-        link_frame(args);
-    else
-        measure_row(args);
+CF_KERNEL(dehaze_find_hidden, hidden_threads) {
+    find_hidden(args);
 }
 
-// The steadied measures, from them the haze to take out of each cell, and a row of the guided
-// filter.
+CF_KERNEL(dehaze_blacken, hidden_threads) {
+    blacken_hidden(args);
+}
+
+// The first block finds the view, and the others screen the cells.
+CF_KERNEL(dehaze_screen, screen_threads) {
+    if (block_x() == 0)
+        find_view(args);
+    else
+        screen_cells(args, (block_x() - 1) * screen_threads + thread_x());
+}
+
+// Three jobs that need nothing of each other. The longest come first.
+CF_KERNEL(dehaze_measure, measure_groups* grid_side) {
+    if (block_y() == 0)
+        link_frame(args);
+    else if (block_y() <= regions)
+        look_at_region(args, block_y() - 1);
+    else
+        measure_row(args, block_y() - 1 - regions);
+}
+
+CF_KERNEL(dehaze_steer, steer_threads) {
+    steer(args);
+}
+
+// The haze to take out of each cell, and a row of the guided filter.
 CF_KERNEL(dehaze_fit, fit_groups* grid_side) {
     const RowFit fit(args);
     if (args.plan.is_refined())

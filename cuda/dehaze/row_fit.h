@@ -4,55 +4,26 @@
 // hold: each is then done many times over, which costs less than another launch.
 #pragma once
 
-#include "cuda/dehaze/row_measure.h"
+#include "cuda/common/reduce.h"
+#include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {
-
-// For the whole block, which reads the result only behind a barrier. The first block also records
-// the frame.
-CF_DEVICE const Removal& find_removal(const EstimateArgs& args) {
-    CF_SHARED double totals[Sums::terms];
-    CF_SHARED Removal removal;
-    const int warp = (thread_y() * grid_side + thread_x()) / warp_size;
-    const auto earlier = load<EarlierFrames>(args.earlier);
-    if (warp < Sums::terms) {
-        const double total = sum_over_warp(args.grid.height, [&](int y) {
-            return load<double>(args.row_sums + (warp * grid_side + y));
-        });
-        if (lane() == 0)
-            totals[warp] = total;
-    }
-    sync_block();
-    if (warp > 0 || lane() > 0)
-        return removal;
-    Sums sums{};
-    CF_UNROLL
-    for (int i = 0; i < Sums::terms; i++)
-        sums.set_term(i, totals[i]);
-    const Measures own = measures_from(sums);
-    removal = Removal(earlier.mean_with(own), args.colour, args.plan);
-    if (block_y() == 0) {
-        args.history->record(args.cursor, 0).measures = own;
-        *args.scene = removal.scene();
-    }
-    return removal;
-}
 
 class RowFit {
 public:
     CF_DEVICE explicit RowFit(const EstimateArgs& args)
-        : args_(args), removal_(find_removal(args)), x_(min(thread_x(), args.grid.width - 1)),
-          index_(block_y() * args.grid.width + x_),
+        : args_(args), decision_(load<Decision>(&args.findings->decision)),
+          x_(min(thread_x(), args.grid.width - 1)), index_(block_y() * args.grid.width + x_),
           is_owner_(thread_y() == 0 && thread_x() < args.grid.width) {}
 
     CF_DEVICE void refine() const {
-        CF_SHARED uint64_t columns[fit_groups][channels][grid_side];
-        CF_SHARED uint64_t before[channels][grid_side + 1];
+        CF_SHARED uint64_t columns[fit_groups][moments][grid_side];
+        CF_SHARED uint64_t before[moments][grid_side + 1];
         CF_SHARED GuidedCoeffs weighted[grid_side];
         const float trust = load<Patch>(args_.patches + index_).trust;
         const FitSums own = column_share();
         CF_UNROLL
-        for (int c = 0; c < channels; c++)
+        for (int c = 0; c < moments; c++)
             columns[thread_y()][c][thread_x()] = own[c];
         sync_block();
         if (thread_y() == 0)
@@ -64,13 +35,13 @@ public:
         if (is_owner_) {
             FitSums window;
             CF_UNROLL
-            for (int c = 0; c < channels; c++)
+            for (int c = 0; c < moments; c++)
                 window[c] = before[c][end] - before[c][begin];
             const Line line = fitted_line(window, args_.plan.eps);
             const auto weight = static_cast<float>(weight_of(trust));
             weighted[x_] = {static_cast<float>(line.slope) * weight,
                             static_cast<float>(line.offset) * weight};
-            args_.coeffs.scales[index_] = coeff_scale(window[channels - 1], args_.plan);
+            args_.coeffs.scales[index_] = coeff_scale(window[moments - 1], decision_.verdict);
         }
         sync_block();
         if (!is_owner_)
@@ -84,19 +55,20 @@ public:
 
     // For the maps that show the estimate as it is.
     CF_DEVICE void skip() const {
-        sync_block();
         if (!is_owner_)
             return;
         const auto patch = load<Patch>(args_.patches + index_);
-        const float amount = removal_(args_.colour, load<Mean>(args_.cells.means + index_), patch);
-        args_.coeffs.row_sums[index_] = {0, unrefined_coeffs(amount, patch, args_.plan).offset - 1};
+        const float amount =
+            decision_.removal(args_.colour, load<Mean>(args_.cells.means + index_), patch);
+        args_.coeffs.row_sums[index_] = {
+            0, unrefined_coeffs(amount, patch, decision_.verdict, args_.plan).offset - 1};
         args_.coeffs.scales[index_] = 1;
     }
 
 private:
-    static constexpr int channels = sizeof(FitSums) / sizeof(uint64_t);
+    static constexpr int moments = sizeof(FitSums) / sizeof(uint64_t);
     static constexpr int warps_per_group = grid_side / warp_size;
-    static_assert(channels == warps_per_group);
+    static_assert(moments == warps_per_group);
 
     // The sums over this group's rows of the column's window.
     CF_DEVICE FitSums column_share() const {
@@ -105,8 +77,7 @@ private:
         const int last = min(block_y() + args_.plan.guided_radius, args_.grid.height - 1);
         FitSums sums{};
         for (int first = top; first <= last; first += batch * fit_groups) {
-            // The first group comes late from the removal, so it takes the last rows.
-            const auto row = [&](int i) { return first + (i + 1) * fit_groups - 1 - thread_y(); };
+            const auto row = [&](int i) { return first + i * fit_groups + thread_y(); };
             Mean means[batch];
             Patch patches[batch];
             CF_UNROLL
@@ -115,21 +86,21 @@ private:
                 means[i] = load<Mean>(args_.cells.means + index);
                 patches[i] = load<Patch>(args_.patches + index);
             }
-            sync_block();
-            const Removal removal = removal_;
             CF_UNROLL
             for (int i = 0; i < batch; i++)
                 if (row(i) <= last)
-                    sums = sums + fit_terms(fit_cell_of(args_.colour.luma(means[i].colour),
-                                                        removal(args_.colour, means[i], patches[i]),
-                                                        patches[i].trust));
+                    sums =
+                        sums +
+                        fit_terms(fit_cell_of(args_.colour.luma(means[i].colour),
+                                              decision_.removal(args_.colour, means[i], patches[i]),
+                                              patches[i].trust));
         }
         return sums;
     }
 
-    // A warp gives each column the sum of one channel over all the columns before it.
-    static CF_DEVICE void sum_along(const uint64_t (&columns)[fit_groups][channels][grid_side],
-                                    int c, uint64_t (&before)[channels][grid_side + 1]) {
+    // A warp gives each column the sum of one moment over all the columns before it.
+    static CF_DEVICE void sum_along(const uint64_t (&columns)[fit_groups][moments][grid_side],
+                                    int c, uint64_t (&before)[moments][grid_side + 1]) {
         const int first = lane() * warps_per_group;
         uint64_t through[warps_per_group];
         uint64_t own = 0;
@@ -149,7 +120,7 @@ private:
     }
 
     const EstimateArgs& args_;
-    const Removal& removal_;
+    const Decision decision_;
     const int x_;
     const int index_;
     const bool is_owner_; // of the cell at index_

@@ -42,13 +42,13 @@ public:
 
     // Each code becomes change_code(channel, code, value), with the mean of value_at(c, row, i)
     // over the pixels that it covers.
-    template <class ValueAt, class Change>
-    CF_DEVICE void change(const Job& job, const Scene& scene, const ValueAt& value_at,
-                          const Change& change_code) {
+    template <class SceneOrVerdict, class ValueAt, class ChangeCode>
+    CF_DEVICE void change(const Job& job, const SceneOrVerdict& scene, const ValueAt& value_at,
+                          const ChangeCode& change_code) {
         const Format& format = job.input.format;
         const Channel channels[] = {channel_of(job, scene, 0), channel_of(job, scene, 1),
                                     channel_of(job, scene, 2)};
-        const auto put = [&](int row, int c, int i, float value) {
+        const auto put = [&](int row, int c, int i, auto value) {
             rows_[row].set(format, c, i,
                            change_code(channels[c], rows_[row].get(format, c, i), value));
         };
@@ -81,6 +81,40 @@ public:
                 }
             }
         }
+    }
+
+    // The same for values that all components share, which walk(visit) passes to visit(row, i,
+    // value) column by column. Each is used at once, so few are held in registers.
+    template <class Walk, class ChangeCode>
+    CF_DEVICE void change_in_turn(const Job& job, const Verdict& verdict, const Walk& walk,
+                                  const ChangeCode& change_code) {
+        const Format& format = job.input.format;
+        const Channel channels[] = {channel_of(job, verdict, 0), channel_of(job, verdict, 1),
+                                    channel_of(job, verdict, 2)};
+        const auto put = [&](int row, int first, int last, int i, const Change& value) {
+            CF_UNROLL
+            for (int c = first; c <= last; c++)
+                rows_[row].set(format, c, i,
+                               change_code(channels[c], rows_[row].get(format, c, i), value));
+        };
+        Change pairs[2];
+        walk([&](int row, int i, const Change& value) {
+            put(row, 0, L::log2_chroma_w == 0 ? 2 : 0, i, value);
+            if constexpr (L::log2_chroma_w == 1) {
+                // Number by number: a choice between structs would move them to memory.
+                CF_UNROLL
+                for (int k = 0; k < 2; k++) {
+                    const float own = value[k];
+                    const float left = i % 2 == 0 ? 0 : pairs[row][k];
+                    pairs[row][k] =
+                        i % 2 == 0 ? own : left + (x + i < job.input.width ? own : left);
+                }
+                if (i % 2 == 1 && !shares_chroma(format))
+                    put(row, 1, 2, i / 2, pairs[row] * 0.5f);
+                else if (i % 2 == 1 && row == 1)
+                    put(0, 1, 2, i / 2, (pairs[0] + pairs[1]) * 0.25f);
+            }
+        });
     }
 
     CF_DEVICE void write(const Image& output) {

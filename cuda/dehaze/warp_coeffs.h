@@ -55,10 +55,10 @@ private:
     float start_;
 };
 
-// Calls solve(scene, coefficients, runs) with each of the thread's run pairs.
+// Calls solve(verdict, coefficients, runs) with each of the thread's run pairs.
 template <class L, class Solve>
 CF_DEVICE void for_each_run_pair(const ApplyArgs& args, const Solve& solve) {
-    const auto scene = load<Scene>(args.scene);
+    const auto verdict = load<Verdict>(args.verdict);
     const BlockCoeffs band(args);
     sync_block();
     const int begin = block_y() * args.band.rows;
@@ -69,7 +69,7 @@ CF_DEVICE void for_each_run_pair(const ApplyArgs& args, const Solve& solve) {
         const WarpCoeffs coeffs(args, band, runs);
         sync_warp();
         if (runs.inside)
-            solve(scene, coeffs, runs);
+            solve(verdict, coeffs, runs);
         sync_warp();
     }
 }

@@ -14,8 +14,13 @@ void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scr
             CellPlanes cells);
 size_t shrink_scratch(const Grid& grid);
 void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
-                  const GuidedCoeffs* coeffs, const Scene& scene);
+                  const GuidedCoeffs* coeffs, const Verdict& verdict);
 size_t apply_scratch(const Grid& grid);
+
+// From the shrunk frame to the cells that the estimates use.
+View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers);
+Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
+                 const Rgb& airlight);
 
 class CpuAuto {
 public:
@@ -25,19 +30,21 @@ public:
     int estimate(const Job& job);
     int apply(const Job& job);
     int read_scene(Scene& scene) const {
-        scene = scene_;
+        scene = verdict_.scene;
         return 0;
     }
 
 private:
-    Measures measure(const Job& job);
+    Sums find_patches(const Job& job, const View& view);
+    Measures measure(const Job& job, const View& view);
+    Measures steadied(const Job& job, const View& view, const Measures& own);
     void find_coeffs(const Job& job, const Removal& removal);
 
     Cpu& cpu_;
     Grid grid_{};
-    Scene scene_{};
+    Verdict verdict_{};
     GridBuffers buffers_;
-    Buffer<Extremes> evidence_;
+    Buffer<Rgb> evidence_;
     Buffer<Sums> row_sums_;
     Buffer<FitCell> fit_cells_;
     Buffer<Line> lines_;
@@ -68,7 +75,7 @@ private:
     Buffer<uint32_t> guide_;
     Buffer<Line> lines_;
     Buffer<uint64_t> row_totals_;
-    Buffer<History> history_;
+    Buffer<classic::History> history_;
     StripeScratch scratch_;
 };
 

@@ -54,23 +54,41 @@ struct CoeffRow {
     }
 };
 
-template <class Sample>
-void transmissions_from_luma(const Image& input, int y, Transmission transmission, CoeffRow coeffs,
-                             float* row) {
-    widely_vectorised([=, luma = CodeRow<Sample, 1>(input, 0, y), width = input.width] {
-        CF_NO_OVERLAP
-        for (int x = 0; x < width; x++)
-            row[x] = transmission.at(coeffs[x], transmission.luma(static_cast<float>(luma[x])));
-    });
+// Where a row's changes go. For a map, the first holds its values.
+struct ChangeRows {
+    float* stretches;
+    float* lifts;
+};
+
+template <class LumaAt>
+void find_changes(const Job& job, Transmission transmission, CoeffRow coeffs, LumaAt luma_at,
+                  ChangeRows rows) {
+    const auto fill = [&](auto change_of) {
+        widely_vectorised([=, width = job.input.width] {
+            CF_NO_OVERLAP
+            for (int x = 0; x < width; x++) {
+                const float luma = luma_at(x);
+                const Change change = change_of(transmission.at(coeffs[x], luma), luma);
+                rows.stretches[x] = change[0];
+                rows.lifts[x] = change[1];
+            }
+        });
+    };
+    if (job.plan.output != Output::image)
+        fill([](float value, float /*luma*/) { return Change{{value, 0}}; });
+    else if (job.plan.adds_haze)
+        fill([transmission](float t, float luma) { return transmission.change(t, luma, true); });
+    else
+        fill([transmission](float t, float luma) { return transmission.change(t, luma, false); });
 }
 
 // One stripe's pass down the frame.
 class StripeWalk {
 public:
-    StripeWalk(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, const Scene& scene,
+    StripeWalk(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, const Verdict& verdict,
                float* memory)
-        : job_(job), grid_(grid), coeffs_(coeffs), transmission_(job, scene), hdr_(job, scene),
-          memory_(memory), solver_(job, scene, job.is_hdr(), row(scratch_rows - 1)) {}
+        : job_(job), grid_(grid), coeffs_(coeffs), transmission_(job, verdict), hdr_(job, verdict),
+          memory_(memory), solver_(job, verdict, row(scratch_rows - 1)) {}
 
     void solve(int chroma_y) {
         const RowPair rows = solver_.rows_of(chroma_y);
@@ -100,8 +118,8 @@ private:
                               position - static_cast<float>(above)};
         const Image& input = job_.input;
         float* const first = row(4 + y % 2);
+        float* const second = row(6 + y % 2);
         if (job_.is_hdr()) {
-            float* const second = row(6 + y % 2);
             float* const third = row(8 + y % 2);
             read_codes(input, y, first, second, third);
             vectorised([=, hdr = hdr_, colour = job_.colour, width = input.width] {
@@ -116,22 +134,23 @@ private:
             });
             return {first, second, third};
         }
+        const Transmission transmission = transmission_;
         if (input.format.model == Model::rgb) {
-            float* const green = row(6);
             float* const blue = row(8);
-            read_codes(input, y, first, green, blue);
-            vectorised([=, transmission = transmission_, width = input.width] {
-                CF_NO_OVERLAP
-                for (int x = 0; x < width; x++)
-                    first[x] =
-                        transmission.at(coeffs[x], transmission.luma(first[x], green[x], blue[x]));
-            });
-        } else if (input.format.sample_bytes == 1) {
-            transmissions_from_luma<uint8_t>(input, y, transmission_, coeffs, first);
+            read_codes(input, y, first, second, blue);
+            find_changes(job_, transmission, coeffs,
+                         [=](int x) { return transmission.luma(first[x], second[x], blue[x]); },
+                         {first, second});
         } else {
-            transmissions_from_luma<uint16_t>(input, y, transmission_, coeffs, first);
+            with_integer_sample(input.format, [&](auto sample) {
+                const CodeRow<decltype(sample), 1> codes(input, 0, y);
+                find_changes(job_, transmission, coeffs,
+                             [=](int x) { return transmission.luma(static_cast<float>(codes[x])); },
+                             {first, second});
+            });
         }
-        return shared_by_all(first);
+        return job_.plan.output == Output::image ? ValueRows{first, second, second}
+                                                 : shared_by_all(first);
     }
 
     const Job& job_;
@@ -151,9 +170,9 @@ size_t apply_scratch(const Grid& grid) {
 }
 
 void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
-                  const GuidedCoeffs* coeffs, const Scene& scene) {
+                  const GuidedCoeffs* coeffs, const Verdict& verdict) {
     cpu.in_stripes(job.input.component_height(1), [&](Stripe rows) {
-        StripeWalk pass(job, grid, coeffs, scene, scratch.of<float>(rows));
+        StripeWalk pass(job, grid, coeffs, verdict, scratch.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++)
             pass.solve(y);
     });

@@ -27,6 +27,20 @@ RefineSums refine_terms(const Line& line, int weight) {
              static_cast<uint64_t>(int64_t{line.offset} * weight), static_cast<uint64_t>(weight)}};
 }
 
+Step step_to(const Job& job, History& history, int link, float white) {
+    ZoneChange changes[thumbnail_zones];
+    ZoneVote zones[thumbnail_zones];
+    for (int zone = 0; zone < thumbnail_zones; zone++) {
+        changes[zone] = {job.colour.luma(history.thumbnail(job.cursor, link)[zone]),
+                         job.colour.luma(history.thumbnail(job.cursor, 0)[zone])};
+        zones[zone] = {changes[zone].ratio(), changes[zone].weight()};
+    }
+    ChangeSums sums{};
+    for (int zone = 0; zone < thumbnail_zones; zone++)
+        sums = sums + change_sums(changes[zone], changes[0].before, rank_of(zones, zone, 0, 1));
+    return step_from(link, sums, white);
+}
+
 } // namespace
 
 int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
@@ -36,49 +50,81 @@ int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
     CF_TRY(row_sums_.reserve(cpu_, grid_.height));
     CF_TRY(fit_cells_.reserve(cpu_, grid_.cells()));
     CF_TRY(lines_.reserve(cpu_, grid_.cells()));
-    constexpr size_t windows = std::max(3 * sizeof(Extremes), sizeof(FitSums)) * grid_side;
+    constexpr size_t windows = std::max(3 * sizeof(Rgb), sizeof(FitSums)) * grid_side;
     return scratch_.reserve(cpu_, std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
 }
 
-Measures CpuAuto::measure(const Job& job) {
+Sums CpuAuto::find_patches(const Job& job, const View& view) {
     const BoxShape shape{grid_.width, grid_.height, job.plan.patch_radius};
     const Plane<Mean> means = buffers_.means.plane(shape.width);
-    const Plane<Extremes> extremes = buffers_.extremes.plane(shape.width);
+    const Plane<Shade> shades = buffers_.shades.plane(shape.width);
     const Plane<Patch> patches = buffers_.patches.plane(shape.width);
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++) {
             const float trust = patches.row(y)[x].trust =
-                trust_around(buffers_.trust.plane(shape.width), grid_, x, y);
-            // Negated, the brightest is found by the same minimum as the darkest.
-            Extremes evidence = as_evidence(extremes.row(y)[x], trust);
-            evidence.brightest = -evidence.brightest;
-            evidence_.plane(shape.width).row(y)[x] = evidence;
+                view.holds(x, y) ? trust_around(buffers_.trust.plane(shape.width), grid_, x, y) : 0;
+            evidence_.plane(shape.width).row(y)[x] = as_evidence(shades.row(y)[x].darkest, trust);
         }
 
-    constexpr int channels = sizeof(Extremes) / sizeof(float);
-    const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()),
-                                      shape.width * channels};
+    const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()), shape.width * 3};
     cpu_.parallel(shape.height, [&](Stripe rows) {
         for (int y = rows.begin; y < rows.end; y++) {
-            window_minima<channels>(shape, evidence, y, scratch_.of<float>(rows));
+            window_minima<3>(shape, evidence, y, scratch_.of<float>(rows));
             const float* around = scratch_.of<float>(rows);
             Sums sums{};
-            for (int x = 0; x < shape.width; x++, around += channels) {
-                const Extremes& own = extremes.row(y)[x];
+            for (int x = 0; x < shape.width; x++, around += 3) {
                 Patch& patch = patches.row(y)[x];
-                patch.darkest = darker({{around[0], around[1], around[2]}}, own.darkest);
-                const float brightest = max(-around[3], own.brightest);
-                sums = sums + sums_of(job.colour, means.row(y)[x], patch, brightest);
+                patch.darkest =
+                    darker({{around[0], around[1], around[2]}}, shades.row(y)[x].darkest);
+                if (view.holds(x, y))
+                    sums = sums + sums_of(job.colour, means.row(y)[x], patch,
+                                          buffers_.paint.plane(shape.width).row(y)[x]);
             }
             row_sums_.data()[y] = sums;
         }
     });
-    const Measures own =
-        measures_from(std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{}));
-    return record_and_steady(*buffers_.history.data(), job.cursor, own, [&](int zone) {
-        return thumbnail_zone<cell_samples>(zone, shape.width, shape.height,
-                                            [&](int x, int y) { return means.row(y)[x].colour; });
+    return std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{});
+}
+
+Measures CpuAuto::measure(const Job& job, const View& view) {
+    const Lighting lighting = lighting_from(find_patches(job, view), view);
+    const Steering steering = ask_net(cpu_, buffers_.cells(), grid_, view, lighting.airlight);
+    const Removal removal(steering, lighting.airlight, view.white, job.colour, job.plan);
+    ToneSums tones{};
+    for (int first = 0; first < lattice_runs; first += tile_runs) {
+        SampleRun runs[tile_runs];
+        TileSums tile{};
+        for (int i = 0; i < tile_runs; i++) {
+            runs[i] = {buffers_.means.data(), buffers_.patches.data(), grid_, view, first + i};
+            tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
+        }
+        ToneSums of_tile{};
+        for (const SampleRun& run : runs)
+            of_tile = of_tile + run.tone_sums(tile, removal, lighting, job.colour, job.plan);
+        tones = tones + of_tile;
+    }
+    return measures_from(steering, lighting, tones, view.white);
+}
+
+// Records the frame too.
+Measures CpuAuto::steadied(const Job& job, const View& view, const Measures& own) {
+    History& history = *buffers_.history.data();
+    const Plane<Mean> means = buffers_.shrunk_means.plane(grid_.width);
+    const int link = record_thumbnail(history, job.cursor, [&](int zone) {
+        return thumbnail_zone<cell_samples>(zone, view.width, view.height, [&](int x, int y) {
+            return means.row(view.top + y)[view.left + x].colour;
+        });
     });
+    Record& record = history.record(job.cursor, 0);
+    record = {bit_cast<Numbers>(own), step_to(job, history, link, view.white)};
+    Numbers mean;
+    for (int i = 0; i < Measures::count; i++)
+        mean[i] =
+            earlier_sum(i, link, job.cursor,
+                        [&](int age) -> const Record& { return history.record(job.cursor, age); })
+                .after(record.step, i)
+                .mean_with(record.measures[i]);
+    return bit_cast<Measures>(mean);
 }
 
 void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
@@ -92,7 +138,7 @@ void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
                 fit_cells_.data()[i] =
                     fit_cell_of(job.colour.luma(mean.colour), amount, patch.trust);
             else
-                buffers_.coeffs.data()[i] = unrefined_coeffs(amount, patch, plan);
+                buffers_.coeffs.data()[i] = unrefined_coeffs(amount, patch, verdict_, plan);
         }
     });
     if (!plan.is_refined())
@@ -114,23 +160,25 @@ void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
         box_sums(
             shape, rows, scratch_.of<RefineSums>(rows),
             [=](int x, int y) { return refine_terms(lines.row(y)[x], fit_cells.row(y)[x].weight); },
-            [=](int x, int y, const RefineSums& sums) {
+            [=, verdict = verdict_](int x, int y, const RefineSums& sums) {
                 coeffs.row(y)[x] = scaled_coeffs({signed_float(sums[0]), signed_float(sums[1])},
-                                                 coeff_scale(sums[2], plan));
+                                                 coeff_scale(sums[2], verdict));
             });
     });
 }
 
 int CpuAuto::estimate(const Job& job) {
-    shrink(cpu_, job, grid_, scratch_, buffers_.cells());
-    const Removal removal(measure(job), job.colour, job.plan);
-    scene_ = removal.scene();
-    find_coeffs(job, removal);
+    shrink(cpu_, job, grid_, scratch_, buffers_.shrunk());
+    const View view = screen_cells(cpu_, job, grid_, buffers_);
+    const Decision decision =
+        decide(steadied(job, view, measure(job, view)), view.white, job.colour, job.plan);
+    verdict_ = decision.verdict;
+    find_coeffs(job, decision.removal);
     return 0;
 }
 
 int CpuAuto::apply(const Job& job) {
-    apply_coeffs(cpu_, job, grid_, scratch_, buffers_.coeffs.data(), scene_);
+    apply_coeffs(cpu_, job, grid_, scratch_, buffers_.coeffs.data(), verdict_);
     return 0;
 }
 

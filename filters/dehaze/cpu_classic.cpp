@@ -116,7 +116,7 @@ int CpuClassic::apply(const Job& job) {
         refine(job);
     const Plane<float> map = map_.plane(job.input.width);
     cpu_.in_stripes(job.input.component_height(1), [&](Stripe rows) {
-        const RowSolver solver(job, scene_, false, scratch_.of<float>(rows));
+        const RowSolver solver(job, scene_, scratch_.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++) {
             const RowPair pair = solver.rows_of(y);
             solver.solve(y, shared_by_all(map.row(pair.top)), shared_by_all(map.row(pair.bottom)));

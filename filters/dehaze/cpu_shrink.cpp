@@ -148,7 +148,7 @@ void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlan
             }
             cells.means[x].edge = cell.mean.edge;
             cells.extremes[x].brightest = cell.extremes.brightest;
-            cells.trust[x] = cell.trust;
+            cells.peaks[x] = cell.peak;
         }
     });
 }
@@ -175,7 +175,7 @@ void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scr
             (job.is_hdr() ? make_cells<true> : make_cells<false>)(job, halves, grid.width,
                                                                   {cells.means + first,
                                                                    cells.extremes + first,
-                                                                   cells.trust + first});
+                                                                   cells.peaks + first});
         }
     });
 }

@@ -8,7 +8,7 @@
 namespace cf::dehaze {
 namespace {
 
-// A row of one plane, with a channel and values for each of the samples that are interleaved in it.
+// A row of one plane, with a channel for each of the samples that are interleaved in it.
 template <class Sample, int Period>
 struct PlaneRow {
     const Sample* in;
@@ -17,12 +17,13 @@ struct PlaneRow {
     int shift;
     int mask;
     Channel channels[Period];
-    const float* values[Period];
 
-    template <bool shared, class Change>
-    void change(const Change& change_code) const {
+    // change_code(channel, code, i, x) takes sample i of pixel x.
+    template <class ChangeCode>
+    void change(const ChangeCode& change_code) const {
         widely_vectorised([&] {
             const PlaneRow row = *this; // no store can change a copy
+            const ChangeCode new_code = change_code;
             [[maybe_unused]] const int low_bits = sizeof(Sample) == 1 ? 0 : row.shift;
             [[maybe_unused]] const int used_bits = sizeof(Sample) == 1 ? 0xFF : row.mask;
             CF_NO_OVERLAP
@@ -30,7 +31,7 @@ struct PlaneRow {
                 for (int i = 0; i < Period; i++) {
                     const Sample sample = row.in[x * Period + i];
                     const auto changed = [&](float code) {
-                        return change_code(row.channels[i], code, row.values[shared ? 0 : i][x]);
+                        return new_code(row.channels[i], code, i, x);
                     };
                     if constexpr (std::is_same_v<Sample, float>)
                         row.out[x * Period + i] = is_finite(sample) ? changed(sample) : sample;
@@ -55,13 +56,20 @@ void average_pairs(const float* upper, const float* lower, int width, float* mea
 
 } // namespace
 
-RowSolver::RowSolver(const Job& job, const Scene& scene, bool adds, float* scratch)
+RowSolver::RowSolver(const Job& job, const Scene& scene, float* scratch)
     : job_(job), channels_{channel_of(job, scene, 0), channel_of(job, scene, 1),
                            channel_of(job, scene, 2)},
-      change_(job.plan.output != Output::image ? Change::paint
-              : adds                           ? Change::add
-              : job.plan.adds_haze             ? Change::add_haze
-                                               : Change::remove_haze),
+      kind_(job.plan.output != Output::image ? Kind::paint
+            : job.plan.adds_haze             ? Kind::add_haze
+                                             : Kind::remove_haze),
+      scratch_(scratch) {}
+
+RowSolver::RowSolver(const Job& job, const Verdict& verdict, float* scratch)
+    : job_(job), channels_{channel_of(job, verdict, 0), channel_of(job, verdict, 1),
+                           channel_of(job, verdict, 2)},
+      kind_(job.plan.output != Output::image ? Kind::paint
+            : job.is_hdr()                   ? Kind::add
+                                             : Kind::stretch_and_lift),
       scratch_(scratch) {}
 
 RowPair RowSolver::rows_of(int chroma_y) const {
@@ -81,27 +89,34 @@ void RowSolver::change_row(int c, int y, const ValueRows& values) const {
                                      job_.input.component_width(c),
                                      format.shift,
                                      format.is_float() ? 0 : format.max_code(),
-                                     {},
                                      {}};
-        std::fill_n(row.values, period(), values[c]);
+        std::array<const float*, period> own;
+        own.fill(values[c]);
         for (int i = c; i < min(c + period(), 3); i++) {
             row.channels[format.position[i]] = channels_[i];
-            row.values[format.position[i]] = values[i];
+            own[format.position[i]] = values[i];
         }
-        switch (change_) {
-        case Change::paint:
-            return row.template change<true>(
-                [](Channel to, float code, float value) { return to.paint(code, value); });
-        case Change::add:
-            return row.template change<false>(
-                [](Channel to, float code, float change) { return to.add(code, change); });
-        case Change::remove_haze:
-            return row.template change<true>([](Channel to, float code, float t) {
-                return to.solve(code, stretch_of(t, false));
+        switch (kind_) {
+        case Kind::paint:
+            return row.change([shown = values[c]](Channel to, float code, int, ptrdiff_t x) {
+                return to.paint(code, shown[x]);
             });
-        case Change::add_haze:
-            return row.template change<true>([](Channel to, float code, float t) {
-                return to.solve(code, stretch_of(t, true));
+        case Kind::add:
+            return row.change([own](Channel to, float code, int i, ptrdiff_t x) {
+                return to.add(code, own[i][x]);
+            });
+        case Kind::stretch_and_lift:
+            return row.change([stretches = values[0], lifts = values[1]](Channel to, float code,
+                                                                         int, ptrdiff_t x) {
+                return to.solve(code, stretches[x], lifts[x]);
+            });
+        case Kind::remove_haze:
+            return row.change([t = values[c]](Channel to, float code, int, ptrdiff_t x) {
+                return to.solve(code, stretch_of(t[x], false));
+            });
+        case Kind::add_haze:
+            return row.change([t = values[c]](Channel to, float code, int, ptrdiff_t x) {
+                return to.solve(code, stretch_of(t[x], true));
             });
         }
     });
@@ -115,9 +130,11 @@ void RowSolver::solve(int chroma_y, const ValueRows& upper, const ValueRows& low
         change_row(0, rows.bottom, lower);
 
     ValueRows chroma = upper;
-    for (int c = 1; c < 3 && format.log2_chroma_w == 1; c++) {
+    // There are at most two rows to average.
+    const int first = kind_ == Kind::stretch_and_lift ? 0 : 1;
+    for (int c = first; c < 3 && format.log2_chroma_w == 1; c++) {
         const int width = job_.input.width;
-        float* const means = scratch_ + ptrdiff_t{c - 1} * (width / 2 + 1);
+        float* const means = scratch_ + ptrdiff_t{c % 2} * (width / 2 + 1);
         const bool repeats = c == 2 && upper[2] == upper[1];
         if (!repeats)
             average_pairs(upper[c], lower[c], width, means);

@@ -5,11 +5,11 @@
 #include <array>
 
 #include "filters/cpu/cpu.h"
-#include "filters/dehaze/math/haze_model.h"
+#include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
-// A row of values for each component.
+// A row of values for each component. Or a row of stretches, and then twice one of lifts.
 using ValueRows = std::array<const float*, 3>;
 
 inline ValueRows shared_by_all(const float* row) {
@@ -24,21 +24,23 @@ struct RowPair {
 
 class RowSolver {
 public:
-    // The values are those of a map, or else transmissions, or with `adds` changes in codes.
-    // `scratch` has room for a row and two floats.
-    RowSolver(const Job& job, const Scene& scene, bool adds, float* scratch);
+    // The values are those of a map, or else transmissions in mode=classic. In mode=auto they are
+    // stretches and lifts, or for HDR changes in codes. `scratch` has room for a row and two
+    // floats.
+    RowSolver(const Job& job, const Scene& scene, float* scratch);
+    RowSolver(const Job& job, const Verdict& verdict, float* scratch);
 
     RowPair rows_of(int chroma_y) const;
     void solve(int chroma_y, const ValueRows& upper, const ValueRows& lower) const;
 
 private:
-    enum class Change { paint, add, remove_haze, add_haze };
+    enum class Kind { paint, add, stretch_and_lift, remove_haze, add_haze };
 
     void change_row(int c, int y, const ValueRows& values) const;
 
     const Job& job_;
     Channel channels_[3];
-    Change change_;
+    Kind kind_;
     float* scratch_;
 };
 

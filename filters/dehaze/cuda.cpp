@@ -32,35 +32,57 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
     sdr_band_ = band(sdr_blocks_per_sm);
     hdr_band_ = band(hdr_blocks_per_sm);
     CF_TRY(buffers_.reserve(gpu_, grid_));
-    CF_TRY(row_sums_.reserve(gpu_, area(grid_side, Sums::terms)));
     CF_TRY(scales_.reserve(gpu_, grid_.cells()));
-    CF_TRY(earlier_.reserve(gpu_, 1));
-    return scene_.reserve(gpu_, 1);
+    CF_TRY(findings_.reserve(gpu_, 1));
+    CF_TRY(net_.reserve(gpu_, net_count));
+    if (!has_net_)
+        CF_TRY(gpu_.upload(trained_nets, net_.data(), sizeof trained_nets));
+    has_net_ = true;
+    return 0;
+}
+
+int GpuAuto::blacken_hidden(const Image& input) {
+    const HiddenArgs args{input, grid_, buffers_.shrunk(), buffers_.is_hidden.data()};
+    CF_TRY(gpu_.launch(kernel::dehaze_find_hidden,
+                       {ceil_div(grid_.cells() * hidden_lanes, hidden_threads)}, {hidden_threads},
+                       args));
+    return gpu_.launch(kernel::dehaze_blacken, {ceil_div(grid_.cells(), hidden_threads)},
+                       {hidden_threads}, args);
 }
 
 int GpuAuto::estimate(const Job& job) {
     if (!job.plan.changes_nothing())
-        CF_TRY(gpu_.preload(
-            {shrink_kernel(job), kernel::dehaze_measure, kernel::dehaze_fit, apply_kernel(job)}));
+        CF_TRY(gpu_.preload({shrink_kernel(job), kernel::dehaze_screen, kernel::dehaze_measure,
+                             kernel::dehaze_steer, kernel::dehaze_fit, apply_kernel(job)}));
     CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
                        {shrink_runs, 2},
-                       {job.input, job.colour, grid_, block_cells_, buffers_.cells()}));
+                       {job.input, job.colour, grid_, block_cells_, buffers_.shrunk()}));
+    if (job.input.format.has_alpha)
+        CF_TRY(blacken_hidden(job.input));
 
-    const EstimateArgs args{job.colour,       job.plan,
-                            job.cursor,       grid_,
-                            buffers_.cells(), buffers_.patches.data(),
-                            row_sums_.data(), buffers_.history.data(),
-                            earlier_.data(),  coeff_parts(),
-                            scene_.data()};
-    CF_TRY(gpu_.launch(kernel::dehaze_measure, {1, grid_.height + 1}, {measure_groups * grid_side},
-                       args));
+    const EstimateArgs args{job.colour,
+                            job.plan,
+                            job.cursor,
+                            grid_,
+                            buffers_.shrunk(),
+                            buffers_.cells(),
+                            buffers_.patches.data(),
+                            net_.data(),
+                            buffers_.history.data(),
+                            findings_.data(),
+                            coeff_parts()};
+    CF_TRY(gpu_.launch(kernel::dehaze_screen, {ceil_div(grid_.cells(), screen_threads) + 1},
+                       {screen_threads}, args));
+    CF_TRY(gpu_.launch(kernel::dehaze_measure, {1, grid_.height + regions + 1},
+                       {measure_groups * grid_side}, args, measure_shared_bytes));
+    CF_TRY(gpu_.launch(kernel::dehaze_steer, {}, {steer_threads}, args));
     return gpu_.launch(kernel::dehaze_fit, {1, grid_.height}, {grid_side, fit_groups}, args);
 }
 
 int GpuAuto::apply(const Job& job) {
     const Band& band = job.is_hdr() ? hdr_band_ : sdr_band_;
     return gpu_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
-                       {warp_size, apply_warps}, {job, grid_, band, coeff_parts(), scene_.data()},
+                       {warp_size, apply_warps}, {job, grid_, band, coeff_parts(), verdict()},
                        band.shared_bytes());
 }
 

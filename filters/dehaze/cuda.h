@@ -15,9 +15,11 @@ public:
     int prepare(Size size, const Plan& plan);
     int estimate(const Job& job);
     int apply(const Job& job);
-    int read_scene(Scene& scene) { return gpu_.download(scene_.data(), &scene, sizeof scene); }
+    int read_scene(Scene& scene) { return gpu_.download(&verdict()->scene, &scene, sizeof scene); }
 
 private:
+    int blacken_hidden(const Image& input);
+    const Verdict* verdict() const { return &findings_.data()->decision.verdict; }
     CoeffParts coeff_parts() const { return {buffers_.coeffs.data(), scales_.data()}; }
 
     Gpu& gpu_;
@@ -25,10 +27,10 @@ private:
     int block_cells_ = 0;
     Band sdr_band_{}, hdr_band_{};
     GridBuffers buffers_;
-    Buffer<double> row_sums_;
     Buffer<float> scales_;
-    Buffer<EarlierFrames> earlier_;
-    Buffer<Scene> scene_;
+    Buffer<Findings> findings_;
+    Buffer<Net> net_;
+    bool has_net_ = false;
 };
 
 class GpuClassic {
@@ -49,7 +51,7 @@ private:
     Buffer<uint32_t> guide_;
     Buffer<Line> lines_;
     Buffer<classic::Totals> totals_;
-    Buffer<History> history_;
+    Buffer<classic::History> history_;
     Buffer<Scene> scene_;
 };
 

@@ -36,6 +36,7 @@ struct Params {
     Mode mode = Mode::automatic;
     double strength = 1;
     double adapt = 1;
+    double brightness = by_mode;
     int patch = by_mode;  // its side, in pixels
     int radius = by_mode; // in pixels
     double eps = by_mode; // a variance, of values from 0 to 1
@@ -86,6 +87,10 @@ inline constexpr Option options[] = {
          {"dark", "the dark channel", Output::dark}}),
     flag_option<&Params::stats>("stats",
                                 "export the haze level and the airlight as frame metadata"),
+    // Last, since options may be given by their place.
+    number_option<&Params::brightness>(
+        "brightness", "set the share of the lost light that is given back", by_mode, 1)
+        .naming({{"auto", "as much as keeps the result from looking dim", by_mode}}),
 };
 
 int check(const Params& params, const Log& log);

@@ -3,25 +3,39 @@
 #pragma once
 
 #include "filters/core/processor.h"
+#include "filters/dehaze/math/steady.h"
 #include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
 struct GridBuffers {
     int reserve(Processor& on, const Grid& grid) {
-        CF_TRY(means.reserve(on, grid.cells()));
+        CF_TRY(shrunk_means.reserve(on, grid.cells()));
         CF_TRY(extremes.reserve(on, grid.cells()));
+        CF_TRY(peaks.reserve(on, grid.cells()));
+        CF_TRY(is_hidden.reserve(on, grid.cells()));
+        CF_TRY(means.reserve(on, grid.cells()));
+        CF_TRY(shades.reserve(on, grid.cells()));
         CF_TRY(trust.reserve(on, grid.cells()));
+        CF_TRY(paint.reserve(on, grid.cells()));
         CF_TRY(patches.reserve(on, grid.cells()));
         CF_TRY(history.reserve(on, 1));
         return coeffs.reserve(on, grid.cells());
     }
 
-    CellPlanes cells() const { return {means.data(), extremes.data(), trust.data()}; }
+    CellPlanes shrunk() const { return {shrunk_means.data(), extremes.data(), peaks.data()}; }
+    ScreenedPlanes cells() const {
+        return {means.data(), shades.data(), trust.data(), paint.data()};
+    }
 
-    Buffer<Mean> means;
+    Buffer<Mean> shrunk_means;
     Buffer<Extremes> extremes;
+    Buffer<float> peaks;
+    Buffer<uint8_t> is_hidden;
+    Buffer<Mean> means;
+    Buffer<Shade> shades;
     Buffer<float> trust;
+    Buffer<float> paint;
     Buffer<Patch> patches;
     Buffer<History> history;
     Buffer<GuidedCoeffs> coeffs;

@@ -64,6 +64,8 @@ int check(const Params& params, const Log& log) {
         return log.refuse("patch is 0. Give a side of 1 or more, or auto.\n");
     if (params.eps < 0 && params.eps != by_mode)
         return log.refuse("eps is negative. Give a value from 0 to 1, or auto.\n");
+    if (params.brightness < 0 && params.brightness != by_mode)
+        return log.refuse("brightness is negative. Give a value from 0 to 1, or auto.\n");
     constexpr double least_floor = 0.001;
     if (params.floor < least_floor && params.floor != by_mode)
         return log.refuse("floor is too small to divide by. Give a value from %g to 1, or auto.\n",
@@ -85,7 +87,9 @@ Plan plan_for(const Params& params, Size size) {
               .temporal = params.earlier_frames(),
               .stats = params.stats,
               .has_airlight = params.has_airlight,
-              .airlight = params.airlight};
+              .airlight = params.airlight,
+              .has_brightness = params.brightness != by_mode || params.strength < 0,
+              .brightness = params.strength < 0 ? 0 : static_cast<float>(params.brightness)};
     size_windows(params, size, plan);
     return plan;
 }

@@ -12,6 +12,7 @@ class Dehaze(Family):
         options = {
             "strength": round(random.uniform(-1, 2), 2),
             "adapt": round(random.random(), 2),
+            "brightness": round(random.random(), 2),
             "patch": random.randint(1, 41),
             "radius": random.randint(0, 30),
             "eps": log_uniform(random, 1e-4, 1),

@@ -45,6 +45,7 @@ def expected(ffmpeg, options):
         (":1.25", "temporal=0:strength=1.25"),
         (":9", "temporal=0:strength=2"),
         (":1|0.5|2", "adapt=0.5:temporal=2"),
+        (":1|1|0|0.9", "temporal=0:brightness=0.9"),
     ],
 )
 def test_in_ffmpeg(host, ffmpeg, tmp_path, parameters, options):

@@ -26,15 +26,38 @@ CF_INLINE Rgb zone_of(const Job& job, int zone) {
                               [&](int x, int y) { return colour_at(job, x, y); });
 }
 
+struct alignas(16) Record {
+    Vector<float, 3> airlight;
+    int link;
+};
+using History = Ring<Record>;
+
+// The mean over the frames of the window that show the last one's scene.
+CF_INLINE Rgb mean_airlight(History& history, HistoryCursor now) {
+    const Record own = history.record(now, 0);
+    Vector<float, 3> sum{};
+    float count = 1;
+    CF_NO_UNROLL
+    for (int age = own.link, link = age; link > 0 && age <= now.earlier; age += link) {
+        const Record record = history.record(now, age);
+        sum = sum + record.airlight;
+        count++;
+        link = record.link;
+    }
+    return bit_cast<Rgb>((sum + own.airlight) * fast_reciprocal(count));
+}
+
 // zone_at(zone) gives zone_of, and is asked only when the airlight is steadied.
 template <class ZoneAt>
 CF_INLINE Rgb airlight_for(const Job& job, uint64_t key, History& history, const ZoneAt& zone_at) {
-    Measures measures{};
-    measures.airlight =
+    Rgb airlight =
         colour_at(job, static_cast<int>(~key & 0xFFFF), static_cast<int>(~key >> 16 & 0xFFFF));
-    if (job.plan.temporal > 0)
-        measures = record_and_steady(history, job.cursor, measures, zone_at);
-    return job.plan.has_airlight ? job.plan.airlight : measures.airlight;
+    if (job.plan.temporal > 0) {
+        history.record(job.cursor, 0) = {bit_cast<Vector<float, 3>>(airlight),
+                                         record_thumbnail(history, job.cursor, zone_at)};
+        airlight = mean_airlight(history, job.cursor);
+    }
+    return job.plan.has_airlight ? job.plan.airlight : airlight;
 }
 
 CF_INLINE uint32_t guide_of(const Rgb& colour) {

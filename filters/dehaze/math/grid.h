@@ -44,13 +44,6 @@ CF_INLINE float linearstep(float from, float to, float value) {
     return saturate((value - from) * (1 / (to - from)));
 }
 
-CF_INLINE float whiteness(float luma) {
-    return linearstep(0.97f, 0.985f, luma);
-}
-CF_INLINE float blackness(float luma) {
-    return linearstep(0.03f, 0.015f, luma);
-}
-
 struct Block {
     Rgb colour;
     Rgb peaks; // the greatest code of each component; chroma's do not count
@@ -67,24 +60,39 @@ struct alignas(16) Mean {
     float edge; // the lesser step in luma, across or down: bars and frames have none
 };
 
-// Of a cell's blocks, or of all that lie in a patch.
+// Of a cell's blocks.
 struct alignas(16) Extremes {
     Rgb darkest;
-    float brightest; // the luma of a cell
+    float brightest; // in luma
 };
 
 struct Cell {
     Mean mean;
     Extremes extremes;
-    float trust; // 0 where the prior says nothing: in black bars, captions and blown highlights
+    float peak; // the luma of its brightest pixel; in HDR, as a signal
 };
 
 // Every plane on the grid has the grid's width as its stride.
 struct CellPlanes {
     Mean* means;
     Extremes* extremes;
-    float* trust;
+    float* peaks;
 };
+
+// A plane's entry that the launch does not write.
+template <class T>
+CF_INLINE T read(const T* entry) {
+#if CF_GPU
+    return load<T>(entry);
+#else
+    return *entry;
+#endif
+}
+
+// The middle of one of `parts` equal parts.
+CF_INLINE int middle_of(int part, int parts, int length) {
+    return (2 * part + 1) * length / (2 * parts);
+}
 
 // The blocks are in raster order.
 CF_INLINE Cell cell_of(const Colour& colour, Model model, const Block (&blocks)[4]) {
@@ -102,31 +110,15 @@ CF_INLINE Cell cell_of(const Colour& colour, Model model, const Block (&blocks)[
         }
         luma[i] = colour.luma(blocks[i].colour);
     }
-    cell.extremes.brightest = colour.luma(cell.mean.colour);
+    cell.extremes.brightest = max(max(luma[0], luma[1]), max(luma[2], luma[3]));
 
-    constexpr float noise = 0.001f; // a quarter of a code value at 8 bits
     const float across = abs(luma[0] - luma[1]) + abs(luma[2] - luma[3]);
     const float down = abs(luma[0] - luma[2]) + abs(luma[1] - luma[3]);
-    cell.mean.edge = max(0.5f * min(across, down) - noise, 0.0f);
+    cell.mean.edge = 0.5f * min(across, down);
 
     const float peak_code = model == Model::rgb ? colour.luma(peaks) : peaks.value[0];
-    const float peak = (peak_code - colour.zero[0]) * colour.to_rgb[0][0];
-    const float sdr_peak =
-        colour.transfer == Transfer::sdr ? peak : curve_of(colour.transfer).to_sdr(peak);
-    // Small print falls short of white, but it is bright and thinner than a block.
-    const float above_blocks = sdr_peak - max(max(luma[0], luma[1]), max(luma[2], luma[3]));
-    const float stroke = linearstep(0.8f, 0.87f, sdr_peak) * linearstep(0.2f, 0.3f, above_blocks);
-    cell.trust = 1 - max(max(whiteness(peak), stroke), blackness(sdr_peak));
+    cell.peak = (peak_code - colour.zero[0]) * colour.to_rgb[0][0];
     return cell;
-}
-
-// Lifts a cell out of its neighbours' extremes, as far as it is not trusted.
-CF_INLINE Extremes as_evidence(Extremes own, float trust) {
-    CF_UNROLL
-    for (float& value : own.darkest.value)
-        value += 1 - trust;
-    own.brightest -= 1 - trust;
-    return own;
 }
 
 CF_INLINE Rgb darker(Rgb first, const Rgb& second) {

@@ -23,6 +23,8 @@ struct Plan {
     bool stats;        // the host will read the Scene
     bool has_airlight; // the user gave it
     Rgb airlight;
+    bool has_brightness; // likewise
+    float brightness;    // the share of the lost mean luma that is given back
 
     CF_INLINE bool changes_nothing() const { return strength == 0 && output == Output::image; }
     CF_INLINE bool is_refined() const {
@@ -58,6 +60,14 @@ CF_INLINE float least(const Rgb& colour) {
     return min(min(colour.value[0], colour.value[1]), colour.value[2]);
 }
 
+CF_INLINE float greatest(const Rgb& colour) {
+    return max(max(colour.value[0], colour.value[1]), colour.value[2]);
+}
+
+CF_INLINE Rgb scaled(const Rgb& colour, float factor) {
+    return {{colour.value[0] * factor, colour.value[1] * factor, colour.value[2] * factor}};
+}
+
 CF_INLINE Rgb reciprocal(const Rgb& airlight) {
     Rgb result;
     CF_UNROLL
@@ -90,6 +100,10 @@ struct Channel {
 
     CF_INLINE float solve(float code, float stretch) const {
         return limit(code + (code - airlight) * stretch, code);
+    }
+    // The same, and the distance from black grows by `lift`.
+    CF_INLINE float solve(float code, float stretch, float lift) const {
+        return limit(code + (code - airlight) * stretch + (code - black) * lift, code);
     }
     CF_INLINE float add(float code, float change) const { return limit(code + change, code); }
     // A map's value as gray.

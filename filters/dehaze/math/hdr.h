@@ -99,13 +99,13 @@ public:
     CF_INLINE Rgb to_sdr(const Rgb& signal) const { return curve_.to_sdr(signal); }
 
     // What is added to the signal. As SDR clips at white, nothing is pushed far past the airlight.
-    CF_INLINE Rgb change(const Rgb& signal, const Rgb& sdr, float stretch) const {
+    CF_INLINE Rgb change(const Rgb& signal, const Rgb& sdr, float stretch, float lift) const {
         Rgb result;
         CF_UNROLL
         for (int c = 0; c < 3; c++) {
             const float from = sdr.value[c];
-            const float to =
-                clamp(from + (from - airlight_.value[c]) * stretch, 0.0f, max(from, white_));
+            const float to = clamp(from + (from - airlight_.value[c]) * stretch + from * lift, 0.0f,
+                                   max(from, white_));
             result.value[c] = curve_.to_signal(to) - signal.value[c];
         }
         return result;

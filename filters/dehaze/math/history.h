@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Steadiness in time: each frame's measures are averaged with those of the earlier frames of its
-// scene. A record holds only what its own frame and the two before it gave, so the window is
-// finite.
+// Which earlier frames show a frame's scene. A record holds only what its own frame and the two
+// before it gave, so the window is finite.
 #pragma once
 
 #include "filters/core/vector.h"
 #include "filters/dehaze/math/haze_model.h"
 
 namespace cf::dehaze {
-
-// Of one frame, or their mean. mode=classic has only the airlight.
-struct Measures {
-    Rgb airlight;
-    float dark;     // the least channel of the patches around edges
-    float shadow;   // the luma of their darkest colour
-    float contrast; // a patch's range of luma over its brightest, in the whole frame
-    float pale_red; // the colour of the veiled parts
-    float pale_blue;
-    float sky_blue; // blue less red, in the most veiled parts that have detail
-};
-
-struct alignas(16) Record {
-    Measures measures;
-    int link; // frames back to the last one of the same scene: 1, 2 after a flash, 0 after a cut
-};
 
 // A thumbnail, coarse enough that a pan hardly changes it.
 constexpr int thumbnail_side = 8;
@@ -32,7 +15,8 @@ constexpr int kept_thumbnails = 4;
 static_assert(history_slots % kept_thumbnails == 0);
 
 // A ring of frames.
-struct History {
+template <class Record>
+struct Ring {
     Record records[history_slots];
     Rgb thumbnails[kept_thumbnails][thumbnail_zones];
 
@@ -72,7 +56,8 @@ CF_INLINE Rgb thumbnail_zone(int zone, int width, int height, const ColourAt& co
 // For the frames one and two back. Summed over the zones, it is above 0 for another scene.
 using SceneDistance = Vector<float, 2>;
 
-CF_INLINE SceneDistance scene_distance(History& history, HistoryCursor now, int zone,
+template <class Record>
+CF_INLINE SceneDistance scene_distance(Ring<Record>& history, HistoryCursor now, int zone,
                                        const Rgb& own) {
     // A cut changes most zones by more than this share. An object changes few, and each counts
     // only up to `most`.
@@ -94,42 +79,16 @@ CF_INLINE SceneDistance scene_distance(History& history, HistoryCursor now, int 
     return distance;
 }
 
+// Frames back to the last one of the same scene: 1, 2 after a flash, or 0 after a cut.
 CF_INLINE int link_from(const SceneDistance& total, HistoryCursor now) {
     if (now.earlier >= 1 && total[0] <= 0)
         return 1;
     return now.earlier >= 2 && total[1] <= 0 ? 2 : 0;
 }
 
-// The frames of the same scene that lie in the window, before the present one.
-struct alignas(16) EarlierFrames {
-    using Numbers = Vector<float, sizeof(Measures) / sizeof(float)>;
-    Numbers sum;
-    float count;
-
-    CF_INLINE Measures mean_with(const Measures& own) const {
-        return bit_cast<Measures>((sum + bit_cast<Numbers>(own)) * fast_reciprocal(count + 1));
-    }
-};
-
-// `link` is the present frame's. record_at(age) gives the records from 1 to now.earlier frames
-// back.
-template <class RecordAt>
-CF_INLINE EarlierFrames earlier_frames(int link, HistoryCursor now, const RecordAt& record_at) {
-    EarlierFrames frames{};
-    CF_NO_UNROLL
-    for (int age = link; link > 0 && age <= now.earlier; age += link) {
-        const Record record = record_at(age);
-        frames.sum = frames.sum + bit_cast<EarlierFrames::Numbers>(record.measures);
-        frames.count++;
-        link = record.link;
-    }
-    return frames;
-}
-
-// For one thread on its own: records the frame, and gives the steadied measures.
-template <class ZoneOf>
-CF_INLINE Measures record_and_steady(History& history, HistoryCursor now, const Measures& measures,
-                                     const ZoneOf& zone_of) {
+// For one thread on its own: records the frame's thumbnail, and gives its link.
+template <class Record, class ZoneOf>
+CF_INLINE int record_thumbnail(Ring<Record>& history, HistoryCursor now, const ZoneOf& zone_of) {
     SceneDistance total{};
     CF_NO_UNROLL
     for (int zone = 0; zone < thumbnail_zones; zone++) {
@@ -137,10 +96,7 @@ CF_INLINE Measures record_and_steady(History& history, HistoryCursor now, const 
         history.thumbnail(now, 0)[zone] = colour;
         total = total + scene_distance(history, now, zone, colour);
     }
-    const int link = link_from(total, now);
-    history.record(now, 0) = {measures, link};
-    return earlier_frames(link, now, [&](int age) { return history.record(now, age); })
-        .mean_with(measures);
+    return link_from(total, now);
 }
 
 } // namespace cf::dehaze

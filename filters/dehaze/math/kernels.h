@@ -5,6 +5,7 @@
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
 #include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/steady.h"
 #include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
@@ -55,6 +56,21 @@ constexpr int max_block_cells = 2 * shrink_runs / 4;
 // On the grid, a block takes a row, with a thread for each column in each of these groups.
 constexpr int measure_groups = 4;
 constexpr int fit_groups = 5;
+// The block that links frames keeps the records there, and one on a row its cells' Sums.
+constexpr size_t measure_shared_bytes = history_slots * sizeof(Record);
+static_assert(grid_side * sizeof(Sums) <= measure_shared_bytes);
+constexpr int screen_threads = BarSearch::sides * BarSearch::most_lines;
+constexpr int steer_threads = lattice_runs;
+// The lanes that share a cell, and the threads of a block, in the search for transparent pixels.
+constexpr int hidden_lanes = 8;
+constexpr int hidden_threads = 256;
+
+struct HiddenArgs {
+    Image input;
+    Grid grid;
+    CellPlanes cells;
+    uint8_t* is_hidden;
+};
 
 // A cell's coefficients are scaled_coeffs(the sum of `row_sums` down its window, its scale).
 struct CoeffParts {
@@ -62,18 +78,27 @@ struct CoeffParts {
     float* scales;
 };
 
+// What one launch leaves for the next.
+struct Findings {
+    View view;
+    double row_sums[terms][grid_side];
+    float region_results[regions][net_count][net_width];
+    EarlierSum earlier[Measures::count];
+    Decision decision;
+};
+
 struct EstimateArgs {
     Colour colour;
     Plan plan;
     HistoryCursor cursor;
     Grid grid;
-    CellPlanes cells;
+    CellPlanes shrunk;
+    ScreenedPlanes cells;
     Patch* patches;
-    double* row_sums; // grid_side of each of Sums::terms
+    const Net* nets;
     History* history;
-    EarlierFrames* earlier;
+    Findings* findings;
     CoeffParts coeffs;
-    Scene* scene;
 };
 
 // The coefficients of a warp's two rows, at one column of cells.
@@ -108,12 +133,16 @@ struct ApplyArgs {
     Grid grid;
     Band band;
     CoeffParts coeffs;
-    const Scene* scene;
+    const Verdict* verdict;
 };
 
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink, ColourKernels<ShrinkArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink_nv12, Kernel<ShrinkArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_find_hidden, Kernel<HiddenArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_blacken, Kernel<HiddenArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_screen, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_measure, Kernel<EstimateArgs>);
+CF_DECLARE_KERNEL(dehaze_estimate, dehaze_steer, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_fit, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply, ColourKernels<ApplyArgs>);
 CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply_nv12, Kernel<ApplyArgs>);

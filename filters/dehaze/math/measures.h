@@ -1,135 +1,112 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// What mode=auto measures of a whole frame. None of it depends on the airlight, so one pass over
-// the grid takes it all, and frames can be averaged.
+// What mode=auto measures of a whole frame. It needs no other frame, so frames can be averaged.
 #pragma once
 
-#include "filters/dehaze/math/grid.h"
-#include "filters/dehaze/math/history.h"
+#include "filters/dehaze/math/net.h"
 
 namespace cf::dehaze {
 
-// Cells along each side of a thumbnail's zone that stand for it.
-constexpr int cell_samples = 5;
-
-// A cell among its neighbours.
-struct alignas(16) Patch {
-    Rgb darkest;
-    float trust; // the least within one cell: a bar or a letter also spoils the cell beside it
+// Over the cells of the view. The airlight's weight is too widely spread for a float.
+// Paint has its own four terms.
+enum Term {
+    red_term,
+    green_term,
+    blue_term,
+    weight_term,
+    painted,
+    white_term = 2 * painted,
+    black_term,
+    paint_square_term,
+    // Weighted by trust. Each of the last two is followed by that of its square.
+    trust_term,
+    dark_term,
+    luma_term = dark_term + 2,
+    terms = luma_term + 2
 };
+using Sums = Vector<double, terms>;
 
-struct Sums {
-    enum Index {
-        edge_weight,
-        edge_dark,
-        edge_shadow,
-        contrast_weight,
-        contrast,
-        pale_weight,
-        pale_red,
-        pale_blue,
-        sky_weight,
-        sky_blue,
-        white_cells,
-        lit_cells,
-        count
-    };
-
-    Vector<double, 4> airlight; // weighted R, G and B, and a weight too widely spread for a float
-    Vector<float, count> of;
-
-    // All of them in a row, for threads that take one each.
-    static constexpr int terms = 4 + count;
-    CF_INLINE double term(int i) const { return i < 4 ? airlight[i] : of[i - 4]; }
-    CF_INLINE void set_term(int i, double value) {
-        if (i < 4)
-            airlight[i] = value;
-        else
-            of[i - 4] = static_cast<float>(value);
-    }
-
-    CF_INLINE Sums operator+(const Sums& other) const {
-        return {airlight + other.airlight, of + other.of};
-    }
-};
-
-// `brightest` is the greatest luma in the patch.
-CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patch,
-                       float brightest) {
-    const float* rgb = mean.colour.value;
+CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patch, float paint) {
+    const auto [red, green, blue] = mean.colour.value;
     const float luma = colour.luma(mean.colour);
-    const float dark = least(patch.darkest);
-    const float shadow = colour.luma(patch.darkest);
-    Sums sums{};
-
     // The airlight is the colour of the most veiled patches; a lamp is smaller than a patch.
-    double veiled = dark * patch.trust + 1.0f / 255;
+    const float dark = least(patch.darkest);
+    const float trust = patch.trust;
+    double veiled = dark * trust + 1.0f / 255;
     CF_UNROLL
     for (int i = 0; i < 6; i++)
         veiled *= veiled;
-    sums.airlight = {{veiled * rgb[0], veiled * rgb[1], veiled * rgb[2], veiled}};
-
-    // Sharp edges have shadows nearby unless haze has filled them. Sky and walls say nothing,
-    // and dim parts little: a dashboard or an archway has no haze in any weather.
-    constexpr float sharpest = 0.05f; // or one sign or coloured caption would outweigh the scene
-    const float edge = min(mean.edge, sharpest);
-    const float lit = min(brightest, 1.0f);
-    // A shadow far below the cell's own light may be a dashboard's, and not the scene's.
-    const float own_shadow =
-        lerp(0.1f, 1, linearstep(0.15f, 0.35f, shadow * fast_reciprocal(luma + 1e-6f)));
-    const float weight = patch.trust * own_shadow * luma * lit * lit * edge * edge;
-    sums.of[Sums::edge_weight] = weight;
-    sums.of[Sums::edge_dark] = weight * dark;
-    sums.of[Sums::edge_shadow] = weight * shadow;
-
-    // Every patch counts here but blank sky, so haze shows even behind a sharp foreground. Haze
-    // limits the contrast, so the highest ones count most.
-    const float range = max(lit - shadow, 0.0f);
-    const float textured = linearstep(0, 0.1f, range * fast_reciprocal(lit + 1e-6f));
-    const float counted = patch.trust * textured * textured;
-    sums.of[Sums::contrast_weight] = counted * (lit * lit) * (lit * lit);
-    sums.of[Sums::contrast] = counted * (range * range) * (range * range);
-
-    const float pale = patch.trust * dark * dark;
-    sums.of[Sums::pale_weight] = pale;
-    sums.of[Sums::pale_red] = pale * rgb[0];
-    sums.of[Sums::pale_blue] = pale * rgb[2];
-
-    // Paler still, and with detail: clouds, or things far off in haze.
-    const float sky = pale * dark * dark * edge;
-    sums.of[Sums::sky_weight] = sky;
-    sums.of[Sums::sky_blue] = sky * (rgb[2] - rgb[0]);
-
-    sums.of[Sums::white_cells] = colour.transfer == Transfer::sdr ? whiteness(luma) : 0;
-    sums.of[Sums::lit_cells] = 1 - blackness(luma);
-    return sums;
+    const double own = veiled * (1 - paint);
+    const double flat = veiled * paint;
+    return {{own * red, own * green, own * blue, own, flat * red, flat * green, flat * blue, flat,
+             colour.transfer == Transfer::sdr ? whiteness(luma) : 0, blackness(luma), flat * flat,
+             trust, trust * dark, trust * dark * dark, trust * luma, trust * luma * luma}};
 }
 
-CF_INLINE Measures measures_from(const Sums& sums) {
-    const auto& of = sums.of;
-    // A frame with no edges gives no sign of haze: its shadows count as black, its contrast as
-    // full.
-    const float edges = fast_reciprocal(of[Sums::edge_weight] + 5e-6f);
-    const auto mean = [&](Sums::Index sum, Sums::Index weight) {
-        return of[sum] * fast_reciprocal(of[weight] + 1e-9f);
-    };
-    const float contrast = fast_sqrt(fast_sqrt(mean(Sums::contrast, Sums::contrast_weight)));
-    Measures measures{{},
-                      of[Sums::edge_dark] * edges,
-                      of[Sums::edge_shadow] * edges,
-                      lerp(1, contrast, of[Sums::edge_weight] * edges),
-                      mean(Sums::pale_red, Sums::pale_weight),
-                      mean(Sums::pale_blue, Sums::pale_weight),
-                      mean(Sums::sky_blue, Sums::sky_weight)};
+struct Lighting {
+    Rgb airlight;
+    // White or black that fills much of the picture is no caption, but the sky or the night.
+    float blown;
+    float unlit;
+    float plain_level; // of the haze, which the nets may raise but not lower
+};
 
-    // White that fills much of the picture is no object, but a blown sky.
-    const float blown = linearstep(
-        0.06f, 0.16f, of[Sums::white_cells] * fast_reciprocal(max(of[Sums::lit_cells], 1.0f)));
-    const double share = 1 / sums.airlight[3];
+// A picture whose every patch stops at the same raised black lies under a veil, whatever it shows.
+// A blank one does not count.
+CF_INLINE float plain_level_of(const Sums& sums) {
+    const double share = fast_reciprocal(static_cast<float>(sums[trust_term]) + 1e-3f);
+    const auto deviation = [&](int term) {
+        const double mean = sums[term] * share;
+        return fast_sqrt(max(static_cast<float>(sums[term + 1] * share - mean * mean), 0.0f) +
+                         1e-4f);
+    };
+    const float floor = static_cast<float>(sums[dark_term] * share) - 3 * deviation(dark_term);
+    return saturate(1.5f * (floor - 0.18f)) * linearstep(0.03f, 0.06f, deviation(luma_term));
+}
+
+CF_INLINE Lighting lighting_from(const Sums& sums, const View& view) {
+    const auto cells = static_cast<float>(view.width * view.height);
+    const auto black = static_cast<float>(sums[black_term]);
+    const float white =
+        static_cast<float>(sums[white_term]) * fast_reciprocal(max(cells - black, 1.0f));
+    Lighting lighting{{},
+                      linearstep(0.06f, 0.16f, white),
+                      linearstep(0.1f, 0.2f, black * fast_reciprocal(cells)),
+                      plain_level_of(sums)};
+    // A little paint is a logo, however pale. Much of it is a sky that an encoder has smoothed.
+    // Only the palest paint counts in that, so a logo shows against such a sky too.
+    const double flat = sums[painted + weight_term];
+    const auto flat_cells = static_cast<float>(flat * flat / (sums[paint_square_term] + 1e-300));
+    const float is_logo = linearstep(0.12f, 0.06f, flat_cells * fast_reciprocal(cells));
+    const double paint_weight = power_of_two(-120 * is_logo);
+    const auto total = [&](int term) { return sums[term] + paint_weight * sums[painted + term]; };
+    const double share = 1 / total(weight_term);
     CF_UNROLL
     for (int c = 0; c < 3; c++)
-        measures.airlight.value[c] =
-            lerp(max(static_cast<float>(sums.airlight[c] * share), 1.0f / 255), 1, blown);
-    return measures;
+        lighting.airlight.value[c] =
+            lerp(max(static_cast<float>(total(c) * share), 1.0f / 255), 1, lighting.blown);
+    return lighting;
 }
+
+// The result's luma is foreseen at the amounts 0, 1/2, 1 and 2, since the gate and `strength` are
+// applied only after the frames are averaged.
+constexpr int amounts = 4;
+
+// Of one frame, or their mean. The view's white is not scaled to 1 here.
+struct Measures {
+    Steering steering;
+    Rgb airlight;
+    float luma[amounts];    // the result's mean
+    float squares[amounts]; // its mean square
+
+    static constexpr int count = sizeof(Steering) / sizeof(float) + 3 + 2 * amounts;
+
+    // How number i grows with the exposure.
+    static CF_INLINE float growth(int i, float gain) {
+        constexpr int ratios = sizeof(Steering) / sizeof(float);
+        return i < ratios ? 1 : i < count - amounts ? gain : gain * gain;
+    }
+};
+
+using Numbers = Vector<float, Measures::count>;
 
 } // namespace cf::dehaze

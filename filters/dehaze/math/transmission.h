@@ -1,82 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// From a frame's measures to the transmission of mode=auto. docs/dehaze-method.md has the steps.
+// From each cell's removal to the change of each pixel, in mode=auto.
 #pragma once
 
 #include "filters/core/guided_fit.h"
-#include "filters/dehaze/math/measures.h"
+#include "filters/dehaze/math/brightness.h"
 
 namespace cf::dehaze {
-
-// How much haze strength 1 takes out of each cell.
-class Removal {
-public:
-    Removal() = default;
-    CF_INLINE Removal(const Measures& measures, const Colour& colour, const Plan& plan)
-        : airlight_(plan.has_airlight ? plan.airlight : lifted(measures.airlight, plan.adapt)),
-          scale_(reciprocal(airlight_)),
-          luma_scale_(fast_reciprocal(max(colour.luma(airlight_), 1e-6f))), adapt_(plan.adapt) {
-        // Around the frame's edges.
-        const float usual_veil =
-            saturate(lerp(measures.dark * fast_reciprocal(max(least(airlight_), 1e-6f)),
-                          measures.shadow * luma_scale_, luma_share));
-        // Clouds in a blue sky look veiled too, but haze is no bluer than its airlight.
-        const float airlight_blue = max(airlight_.value[2] - airlight_.value[0], 0.0f);
-        const float blue_sky = max(measures.sky_blue - airlight_blue, 0.0f) * luma_scale_;
-        // Haze fills the shadows and lowers the contrast; a pale, clean scene keeps its contrast.
-        haze_ = saturate(usual_veil + (0.44f - measures.contrast) - 2.5f * blue_sky);
-        // Some haze is left, or the distance would look unreal and its noise would show.
-        share_ = 0.83f * lerp(1, linearstep(0.05f, 0.2f, haze_), adapt_);
-        // Thick haze hides detail and colour, so their absence proves less.
-        const float thick = linearstep(0.45f, 0.6f, usual_veil);
-        sure_veil_ = usual_veil + 0.15f * thick;
-        // Fog is the airlight's colour. A distance that is bluer is seen through clear air.
-        own_veil_ = adapt_ * 0.12f * (1 - thick) *
-                    linearstep(0, 0.025f, blueness(measures.pale_red, measures.pale_blue));
-    }
-
-    CF_INLINE Scene scene() const { return {airlight_, haze_}; }
-
-    CF_INLINE float operator()(const Colour& colour, const Mean& mean, const Patch& patch) const {
-        const float veil = lerp(veil_of(patch.darkest, scale_),
-                                saturate(colour.luma(patch.darkest) * luma_scale_), luma_share);
-        // A thicker veil than usual is believed where faded detail shows through it, and not in
-        // sky or on walls. That clears the distance, and leaves no halo and no bands.
-        const float grey =
-            linearstep(0.08f, 0, blueness(mean.colour.value[0], mean.colour.value[2]));
-        const float detail = grey * mean.edge * luma_scale_ * fast_reciprocal(1.15f - veil);
-        const float doubt = adapt_ * half_belief * fast_reciprocal(detail + half_belief);
-        const float believed = lerp(veil, min(veil, sure_veil_), doubt);
-        return share_ * max(believed - own_veil_, 0.0f) * fast_reciprocal(1 - own_veil_);
-    }
-
-private:
-    // The dark channel alone misses haze over yellow and green, which have little blue of their
-    // own.
-    static constexpr float luma_share = 0.35f;
-    // The detail at which a cell's own veil counts half. Less would take noise for detail.
-    static constexpr float half_belief = 0.003f;
-
-    // Even the most veiled patch shows a trace of the darker scene behind it.
-    CF_INLINE static Rgb lifted(Rgb airlight, float adapt) {
-        CF_UNROLL
-        for (float& value : airlight.value)
-            value = min(value * (1 + 0.01f * adapt), max(value, 1.0f));
-        return airlight;
-    }
-
-    CF_INLINE float blueness(float red, float blue) const {
-        return blue * scale_.value[2] - red * scale_.value[0];
-    }
-
-    Rgb airlight_;
-    Rgb scale_;
-    float luma_scale_;
-    float adapt_;
-    float sure_veil_; // believed with no detail to show for it
-    float haze_;
-    float share_;
-    float own_veil_; // what the scene would have with no haze
-};
 
 // What the guided filter reads of a cell. Its weight ends the windows at bars and captions.
 struct alignas(8) FitCell {
@@ -121,23 +50,38 @@ struct alignas(8) GuidedCoeffs {
 };
 
 // From a window's weighted sum of fitted lines, and their total weight, to its coefficients.
-CF_INLINE float coeff_scale(uint64_t weight, const Plan& plan) {
-    return -plan.strength * fast_reciprocal(signed_float(weight) * input_one);
+CF_INLINE float coeff_scale(uint64_t weight, const Verdict& verdict) {
+    return -verdict.finish.amount * fast_reciprocal(signed_float(weight) * input_one);
 }
 CF_INLINE GuidedCoeffs scaled_coeffs(const GuidedCoeffs& sum, float scale) {
     return {sum.slope * scale, 1 + sum.offset * scale};
 }
 
-CF_INLINE GuidedCoeffs unrefined_coeffs(float removal, const Patch& patch, const Plan& plan) {
-    return {0, plan.output == Output::dark ? least(patch.darkest) : 1 - plan.strength * removal};
+CF_INLINE GuidedCoeffs unrefined_coeffs(float removal, const Patch& patch, const Verdict& verdict,
+                                        const Plan& plan) {
+    return {0, plan.output == Output::dark ? least(patch.darkest) * verdict.white
+                                           : 1 - verdict.finish.amount * removal};
 }
 
-// From a full-size pixel to its transmission.
+// The picture is clipped at the view's white.
+CF_INLINE Channel channel_of(const Job& job, const Verdict& verdict, int c) {
+    Channel channel = channel_of(job, verdict.scene, c);
+    if (job.plan.output == Output::image && !job.plan.adds_haze && !job.input.format.is_chroma(c))
+        channel.highest = lerp(channel.black, channel.highest, verdict.white);
+    return channel;
+}
+
+// The last two arguments of Channel::solve. A chroma sample takes the mean over its pixels.
+using Change = Vector<float, 2>;
+
+// From a full-size pixel to its transmission and its change. Luma has the view's white at 1.
 class Transmission {
 public:
-    CF_INLINE Transmission(const Job& job, const Scene& scene) {
+    CF_INLINE Transmission(const Job& job, const Verdict& verdict)
+        : airlight_(job.colour.luma(verdict.scene.airlight) / verdict.white),
+          lift_(verdict.finish.lift) {
         const Colour& colour = job.colour;
-        const float step = colour.to_rgb[0][0];
+        const float step = colour.to_rgb[0][0] / verdict.white;
         weight_[0] = job.input.format.model == Model::rgb ? colour.weight[0] * step : step;
         weight_[1] = colour.weight[1] * step;
         weight_[2] = colour.weight[2] * step;
@@ -145,10 +89,7 @@ public:
         if (!job.plan.is_refined())
             return;
         floor_ = job.plan.floor;
-        // At most this share of a pixel's light is haze, so black stays black and untinted, and
-        // shadows keep their detail.
-        constexpr float most_haze = 0.85f;
-        least_ = {-most_haze * fast_reciprocal(max(colour.luma(scene.airlight), 1e-6f)), 1};
+        least_ = {verdict.shadow_slope, 1};
     }
 
     CF_INLINE float luma(float code) const { return code * weight_[0] - black_; }
@@ -161,7 +102,15 @@ public:
             floor_);
     }
 
+    CF_INLINE Change change(float transmission, float luma, bool adds_haze) const {
+        const float stretch = stretch_of(transmission, adds_haze);
+        const float lift = lift_ * saturate(1 - luma - (luma - airlight_) * stretch);
+        return {{stretch + stretch * lift, lift}};
+    }
+
 private:
+    float airlight_;
+    float lift_;
     float weight_[3]; // of each code in luma
     float black_;
     float floor_ = 0;
@@ -171,8 +120,8 @@ private:
 // The same for PQ and HLG, where each pixel is solved as the SDR one of the same scene.
 class HdrPixel {
 public:
-    CF_INLINE HdrPixel(const Job& job, const Scene& scene)
-        : solver_(job.colour, scene.airlight), transmission_(job, scene),
+    CF_INLINE HdrPixel(const Job& job, const Verdict& verdict)
+        : solver_(job.colour, verdict.scene.airlight), transmission_(job, verdict),
           is_map_(job.plan.output != Output::image), adds_haze_(job.plan.adds_haze) {}
 
     // What to add to each code; for a map, its value three times.
@@ -180,8 +129,10 @@ public:
                                       float code1, float code2) const {
         const Rgb signal = colour.rgb(code0, code1, code2);
         const Rgb sdr = solver_.to_sdr(signal);
-        const float t = transmission_.at(own, colour.luma(sdr));
-        const Rgb change = solver_.change(signal, sdr, stretch_of(t, adds_haze_));
+        const float luma = colour.luma(sdr);
+        const float t = transmission_.at(own, luma);
+        const Change both = transmission_.change(t, luma, adds_haze_);
+        const Rgb change = solver_.change(signal, sdr, both[0], both[1]);
         Vector<float, 3> values;
         CF_UNROLL
         for (int c = 0; c < 3; c++)

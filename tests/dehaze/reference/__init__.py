@@ -13,10 +13,12 @@ from .light import Light
 MODES = {"auto": auto, "classic": classic}
 
 
-def _limited(frame, planes):
+def _limited(frame, planes, white=1):
     """A code that came in outside the nominal range may stay there."""
     colour = Colour.of(frame)
-    bounds = zip(planes, frame.planes[:3], colour.lowest, colour.highest, strict=True)
+    is_chroma = colour.codes(np.zeros(3)) > colour.lowest
+    highest = np.where(is_chroma, colour.highest, colour.codes(np.full(3, white)))
+    bounds = zip(planes, frame.planes[:3], colour.lowest, highest, strict=True)
     return [new.clip(np.minimum(old, low), np.maximum(old, high)) for new, old, low, high in bounds]
 
 
@@ -24,22 +26,36 @@ def _covered_mean(frame, c, values):
     return block_mean(values, *frame.format.chroma_step) if c else values
 
 
-def solve(frame, transmission, airlight, adds_haze=False):
+def solve_classic(frame, found, adds_haze):
     """I = J t + A (1 - t) on the codes themselves: solved for J, or applied."""
     planes = []
-    for c, air in enumerate(Colour.of(frame).codes(airlight)):
-        plane, t = frame.planes[c], _covered_mean(frame, c, transmission)
+    for c, air in enumerate(Colour.of(frame).codes(found.airlight)):
+        plane, t = frame.planes[c], _covered_mean(frame, c, found.transmission)
         planes.append(plane + (plane - air) * ((t if adds_haze else 1 / t) - 1))
     return _limited(frame, planes)
 
 
-def solve_hdr(frame, transmission, airlight, adds_haze=False):
-    """The same on each pixel's SDR form. A chroma sample takes the mean change of its pixels."""
+def solve_sdr(frame, found, adds_haze):
+    """The same, and then the gain. A chroma sample takes the mean change of its pixels."""
+    colour, codes, t = Colour.of(frame), pixel_codes(frame), found.transmission[..., None]
+    air, black = colour.codes(found.airlight), colour.codes(np.zeros(3))
+    solved = air + (codes - air) * (t if adds_haze else 1 / t)
+    change = black + (solved - black) * found.gain[..., None] - codes
+    planes = [frame.planes[c] + _covered_mean(frame, c, change[..., c]) for c in range(3)]
+    return _limited(frame, planes, 1 if adds_haze else found.white)
+
+
+def solve_hdr(frame, found, adds_haze):
+    """That on each pixel's SDR form."""
     colour, light = Colour.of(frame), Light.of(frame)
     signal = colour.rgb(pixel_codes(frame))
-    sdr, t = light.to_sdr(signal), transmission[..., None]
-    solved = sdr + (sdr - light.from_bt709(airlight)) * ((t if adds_haze else 1 / t) - 1)
-    solved = solved.clip(0, np.maximum(sdr, max(1, 1.1 * airlight @ colour.weights)))
+    sdr, t, air = (
+        light.to_sdr(signal),
+        found.transmission[..., None],
+        light.from_bt709(found.airlight),
+    )
+    solved = (air + (sdr - air) * (t if adds_haze else 1 / t)) * found.gain[..., None]
+    solved = solved.clip(0, np.maximum(sdr, max(1, 1.1 * found.airlight @ colour.weights)))
     change = (light.curve.to_signal(solved) - signal) @ colour.from_rgb.T
     planes = [frame.planes[c] + _covered_mean(frame, c, change[..., c]) for c in range(3)]
     return _limited(frame, planes)
@@ -79,16 +95,16 @@ def dehaze(
         colour = np.array(list(bytes.fromhex(airlight.removeprefix("0x")))) / 255
         options["airlight"] = np.full(3, colour @ BT601_WEIGHTS) if is_gray else colour
     if mode == "classic":
-        options.pop("adapt", None)
+        options = {k: v for k, v in options.items() if k not in ("adapt", "brightness")}
     elif strength < 0:
-        options["adapt"] = 0
+        options |= {"adapt": 0, "brightness": 0}
     window = MODES[mode].TEMPORAL if temporal is None else temporal
     found = MODES[mode].estimate([*earlier, frame][-1 - window :], abs(strength), **options)
 
     frame = replace(frame, planes=given.planes * 3 if is_gray else given.planes)
     if output == "image":
-        solver = solve_hdr if mode == "auto" and Light.of(frame).curve else solve
-        planes = solver(frame, found.transmission, found.airlight, adds_haze=strength < 0)
+        solve = solve_hdr if Light.of(frame).curve else solve_sdr
+        planes = (solve if mode == "auto" else solve_classic)(frame, found, strength < 0)
     else:
         planes = gray_picture(frame, getattr(found, output))
     names = ("haze", "airlight_r", "airlight_g", "airlight_b")

@@ -1,152 +1,148 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""mode=auto: every estimate comes from a grid of cells, each of two by two blocks of pixels."""
+"""mode=auto: each frame's measures, their mean over its scene, and the transmission from that."""
 
-import math
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from harness.colour import Colour, pixel_codes
-from harness.windows import block_mean, enlarge, guided_coefficients, window_minimum
+from harness.windows import enlarge, guided_coefficients
 
+from . import net
+from .brightness import amount_and_lift, foreseen
 from .estimate import Estimate
-from .history import same_scene, thumbnail
+from .grid import grid_of, window_radius
+from .history import exposure_step, same_scene, thumbnail
 from .light import Light
+from .shapes import blackness, lerp, ramp, whiteness
 
 TEMPORAL = 31
+# The power of the exposure by which a measure grows.
+GROWTH = {"airlight": 1, "lumas": 1, "squares": 2}
 
 
-def _ramp(start, end, value):
-    return np.clip((value - start) / (end - start), 0, 1)
+def _lighting(grid):
+    mean, luma, trust, darkest = (
+        v[grid.view] for v in (grid.mean, grid.luma, grid.trust, grid.darkest)
+    )
+    veiled = (darkest.min(axis=2) * trust + 1 / 255) ** 64
+    paint = grid.paint[grid.view]
+    flat = veiled * paint
+    is_logo = ramp(0.12, 0.06, flat.sum() ** 2 / ((flat**2).sum() + 1e-300) / flat.size)
+    veiled *= 1 - paint + paint * 2 ** (-120 * is_logo)
+    airlight = np.average(mean.reshape(-1, 3), axis=0, weights=veiled.ravel()).clip(1 / 255)
+    white = 0 if grid.is_hdr else whiteness(luma).sum()
+    blown = ramp(0.06, 0.16, white / max((1 - blackness(luma)).sum(), 1))
+    return lerp(airlight, 1, blown), blown, ramp(0.1, 0.2, blackness(luma).mean())
 
 
-def _lerp(start, end, share):
-    return start + (end - start) * share
+def _plain_level(grid):
+    trust = grid.trust[grid.view]
+
+    def mean_and_deviation(values):
+        mean, square = (
+            (trust * values[grid.view] ** n).sum() / (trust.sum() + 1e-3) for n in (1, 2)
+        )
+        return mean, np.sqrt(max(square - mean**2, 0) + 1e-4)
+
+    dark, spread = mean_and_deviation(grid.darkest.min(axis=2))
+    is_not_blank = ramp(0.03, 0.06, mean_and_deviation(grid.luma)[1])
+    return np.clip(1.5 * (dark - 3 * spread - 0.18), 0, 1) * is_not_blank
 
 
-def _whiteness(luma):
-    return _ramp(0.97, 0.985, luma)
+def _removal(grid, measures, adapt, given_airlight):
+    """The airlight to solve with, and how much haze strength 1 takes out of each cell."""
+    found = measures["airlight"] if given_airlight is None else given_airlight / grid.white
+    relative = grid.mean / np.maximum(found, 1e-6)
+    air_luma = max(found @ grid.weights, 1e-6)
+    by_channel = (grid.darkest / np.maximum(found, 1e-6)).min(axis=2).clip(max=1)
+    veil = lerp(by_channel, (grid.darkest @ grid.weights / air_luma).clip(max=1), 0.35)
+    detail = (
+        ramp(0.08, 0, relative[..., 2] - relative[..., 0]) * grid.edge / air_luma / (1.15 - veil)
+    )
+    believed = lerp(veil, np.minimum(veil, measures["sure_veil"]), adapt * 0.003 / (detail + 0.003))
+    removal = lerp(0.83, measures["share"], adapt) * (believed - adapt * measures["own_veil"])
+    if given_airlight is None:
+        highest = np.maximum(found, 1) if grid.is_hdr else 1
+        steered = lerp(found.mean(), found, measures["airlight_tint"]) * measures["airlight_gain"]
+        found = lerp(found, steered, adapt).clip(0, highest)
+    return found, removal.clip(0, 1)
 
 
-def _blackness(luma):
-    return _ramp(0.03, 0.015, luma)
+def _measures(grid, adapt, floor, given_airlight):
+    lighting = _lighting(grid)
+    airlight = lighting[0]
+    measures = net.steering(grid, airlight) | {"airlight": airlight}
+    measures["level"] = max(measures["level"], _plain_level(grid))
+    found = airlight if given_airlight is None else given_airlight / grid.white
+    airlight, removal = _removal(grid, measures, adapt, given_airlight)
+    most_haze = lerp(0.85, measures["most_haze"], adapt)
+    measures["lumas"], measures["squares"] = foreseen(
+        grid, removal, found, airlight, most_haze, floor, lighting
+    )
+    return measures
 
 
-def _window_radius(length):
-    return max(1, math.floor(length + 0.5))
-
-
-def _in_squares(values, side):
-    """Rows by columns of squares, then each square's rows and columns. The edge is repeated."""
-    height, width = values.shape[:2]
-    padded = np.pad(values, ((0, -height % side), (0, -width % side), (0, 0)), "edge")
-    return padded.reshape(-1, side, padded.shape[1] // side, side, 3).swapaxes(1, 2)
-
-
-@dataclass(frozen=True)
-class Grid:
-    step: int  # pixels along a cell's side
-    mean: np.ndarray
-    luma: np.ndarray
-    edge: np.ndarray
-    trust: np.ndarray
-    darkest: np.ndarray  # each channel's least in the patch
-    shadow: np.ndarray  # its luma
-    brightest: np.ndarray  # the greatest luma in the patch
-    is_hdr: bool
-
-
-def _grid(frame, patch):
-    colour, light, codes = Colour.of(frame), Light.of(frame), pixel_codes(frame)
-    block = math.ceil(max(frame.width, frame.height) / 320)
-    small = light.to_bt709(light.to_sdr(colour.rgb(block_mean(codes, block, block))))
-    blocks = _in_squares(small, 2)
-    mean, lumas = blocks.mean((2, 3)), blocks @ colour.weights
-    across, down = (np.abs(np.diff(lumas, axis=axis)).mean((2, 3)) for axis in (3, 2))
-    edge = (np.minimum(across, down) - 0.001).clip(0)
-
-    peak = colour.luma(_in_squares(codes, 2 * block).max((2, 3)))
-    sdr_peak = light.to_sdr(peak)
-    stroke = _ramp(0.8, 0.87, sdr_peak) * _ramp(0.2, 0.3, sdr_peak - lumas.max((2, 3)))
-    trust = window_minimum(1 - np.max([_whiteness(peak), stroke, _blackness(sdr_peak)], axis=0), 1)
-
-    radius = _window_radius(max(edge.shape) / 32 if patch is None else patch // 2 / (2 * block))
-    own, luma = blocks.min((2, 3)), mean @ colour.weights
-    darkest = np.minimum(own, window_minimum(own + 1 - trust[..., None], radius))
-    brightest = np.maximum(luma, -window_minimum(1 - trust - luma, radius))
-    shadow, is_hdr = darkest @ colour.weights, light.curve is not None
-    return Grid(2 * block, mean, luma, edge, trust, darkest, shadow, brightest, is_hdr)
-
-
-def _measures(grid):
-    dark = grid.darkest.min(axis=2)
-    veiled = (dark * grid.trust + 1 / 255) ** 64
-    airlight = np.average(grid.mean.reshape(-1, 3), axis=0, weights=veiled.ravel()).clip(1 / 255)
-    white = 0 if grid.is_hdr else _whiteness(grid.luma).sum()
-    blown = _ramp(0.06, 0.16, white / max((1 - _blackness(grid.luma)).sum(), 1))
-
-    lit, edge = grid.brightest.clip(max=1), grid.edge.clip(max=0.05)
-    own_shadow = _lerp(0.1, 1, _ramp(0.15, 0.35, grid.shadow / (grid.luma + 1e-6)))
-    edges = grid.trust * own_shadow * grid.luma * lit**2 * edge**2
-    spread = (lit - grid.shadow).clip(0)
-    textured = grid.trust * _ramp(0, 0.1, spread / (lit + 1e-6)) ** 2
-    contrast = ((textured * spread**4).sum() / ((textured * lit**4).sum() + 1e-9)) ** 0.25
-    pale = grid.trust * dark**2
-    sky = grid.trust * dark**4 * edge
+def _steadied(grids, measure):
+    thumbnails = [thumbnail(grid.mean[grid.view] * grid.white, 5) for grid in grids]
+    scene = same_scene(thumbnails)
+    lumas = [tiles.reshape(-1, 3) @ grids[-1].weights for tiles in thumbnails]
+    steps = [
+        exposure_step(lumas[old], lumas[new], grids[new].white) for new, old in pairwise(scene)
+    ]
+    gains, weights = np.cumprod([(1.0, 1.0), *steps], axis=0).T
+    gains *= [grids[i].white / grids[-1].white for i in scene]
+    each = [measure(grids[i]) for i in scene]
     return {
-        "airlight": _lerp(airlight, 1, blown),
-        "dark": (edges * dark).sum() / (edges.sum() + 5e-6),
-        "shadow": (edges * grid.shadow).sum() / (edges.sum() + 5e-6),
-        "contrast": _lerp(1, contrast, edges.sum() / (edges.sum() + 5e-6)),
-        "pale": (pale[..., None] * grid.mean).sum((0, 1)) / (pale.sum() + 1e-9),
-        "sky": (sky * (grid.mean[..., 2] - grid.mean[..., 0])).sum() / (sky.sum() + 1e-9),
+        name: np.average(
+            [
+                one[name] * gain ** GROWTH.get(name, 0)
+                for one, gain in zip(each, gains, strict=True)
+            ],
+            axis=0,
+            weights=weights,
+        )
+        for name in each[0]
     }
 
 
-def _removal(grid, measures, weights, adapt):
-    """The frame's haze level, and how much haze strength 1 takes out of each cell."""
-    airlight = np.maximum(measures["airlight"], 1e-6)
-    air_luma = airlight @ weights
-
-    def blueness(rgb):
-        return rgb[..., 2] / airlight[2] - rgb[..., 0] / airlight[0]
-
-    usual = _lerp(measures["dark"] / airlight.min(), measures["shadow"] / air_luma, 0.35).clip(0, 1)
-    blue_sky = max(measures["sky"] - max(airlight[2] - airlight[0], 0), 0) / air_luma
-    haze = np.clip(usual + 0.44 - measures["contrast"] - 2.5 * blue_sky, 0, 1)
-    share = 0.83 * _lerp(1, _ramp(0.05, 0.2, haze), adapt)
-    thick = _ramp(0.45, 0.6, usual)
-    own_veil = adapt * 0.12 * (1 - thick) * _ramp(0, 0.025, blueness(measures["pale"]))
-
-    by_channel = (grid.darkest / airlight).min(axis=2).clip(max=1)
-    veil = _lerp(by_channel, (grid.shadow / air_luma).clip(max=1), 0.35)
-    detail = _ramp(0.08, 0, blueness(grid.mean)) * grid.edge / air_luma / (1.15 - veil)
-    doubt = adapt * 0.003 / (detail + 0.003)
-    believed = _lerp(veil, np.minimum(veil, usual + 0.15 * thick), doubt)
-    return haze, share * (believed - own_veil).clip(0) / (1 - own_veil)
-
-
 def estimate(
-    frames, strength=1, adapt=1, patch=None, radius=None, eps=0.1, floor=0.2, airlight=None
+    frames,
+    strength=1,
+    adapt=1,
+    brightness=None,
+    patch=None,
+    radius=None,
+    eps=0.1,
+    floor=0.2,
+    airlight=None,
 ):
     """Of the last frame; the others are its window."""
-    grids = [_grid(frame, patch) for frame in frames]
-    each = [_measures(grids[i]) for i in same_scene([thumbnail(g.mean, 5) for g in grids])]
-    measures = {name: np.mean([one[name] for one in each], axis=0) for name in each[0]}
-    measured = measures["airlight"]
-    lifted = np.minimum(measured * (1 + 0.01 * adapt), np.maximum(measured, 1))
-    measures["airlight"] = lifted if airlight is None else airlight
-
+    grids = [grid_of(frame, patch) for frame in frames]
+    measures = _steadied(grids, lambda grid: _measures(grid, adapt, floor, airlight))
     frame, grid = frames[-1], grids[-1]
-    colour, light, codes = Colour.of(frame), Light.of(frame), pixel_codes(frame)
-    haze, removal = _removal(grid, measures, colour.weights, adapt)
-    coarse = 1 - strength * removal
-    cells = _window_radius(max(coarse.shape) / 14 if radius is None else radius / grid.step)
+    airlight, removal = _removal(grid, measures, adapt, airlight)
+    amount, lift = amount_and_lift(
+        measures["lumas"],
+        measures["squares"],
+        strength * lerp(1, ramp(*net.GATE, measures["level"]), adapt),
+        strength,
+        adapt * measures["brightness"] if brightness is None else brightness,
+        is_automatic=brightness is None,
+    )
+
+    coarse = 1 - amount * removal
+    cells = window_radius(max(coarse.shape) / 14 if radius is None else radius / grid.step)
     weights = np.rint(grid.trust * 256) + 1
     a, b = guided_coefficients(grid.luma.clip(max=3.9), coarse, cells, eps, weights)
-
-    small = a, b, grid.darkest.min(axis=2), coarse
+    small = a, b, grid.darkest.min(axis=2) * grid.white, coarse
     a, b, dark, coarse = (enlarge(m, grid.step, frame.width, frame.height) for m in small)
+
+    colour, light, codes = Colour.of(frame), Light.of(frame), pixel_codes(frame)
     luma = light.to_sdr(colour.rgb(codes)) @ colour.weights if grid.is_hdr else colour.luma(codes)
-    least = 1 - 0.85 * luma / max(measures["airlight"] @ colour.weights, 1e-6)
+    luma, air = luma / grid.white, airlight @ colour.weights
+    least = 1 - lerp(0.85, measures["most_haze"], adapt) * luma / max(air, 1e-6)
     transmission = np.maximum(a * luma + b, least).clip(floor, 1)
-    return Estimate(measures["airlight"], haze, dark, coarse, transmission)
+    gain = 1 + lift * (1 - ((luma - air) / transmission + air)).clip(0, 1)
+    return Estimate(
+        airlight * grid.white, measures["level"], dark, coarse, transmission, gain, grid.white
+    )

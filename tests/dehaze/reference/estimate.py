@@ -14,3 +14,5 @@ class Estimate:
     dark: np.ndarray
     coarse: np.ndarray
     transmission: np.ndarray
+    gain: np.ndarray | None = None  # by which mode=auto scales each solved pixel
+    white: float = 1

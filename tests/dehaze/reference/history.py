@@ -3,14 +3,15 @@
 
 import numpy as np
 
+from .shapes import lattice
+
 TILES = 8
 
 
 def thumbnail(picture, samples):
     """Each tile is the mean of `samples` by `samples` evenly spread points."""
-    points = 2 * np.arange(TILES * samples) + 1
-    rows, columns = (points * size // (2 * TILES * samples) for size in picture.shape[:2])
-    return picture[np.ix_(rows, columns)].reshape(TILES, samples, TILES, samples, 3).mean((1, 3))
+    points = lattice(picture, TILES * samples, TILES * samples)
+    return points.reshape(TILES, samples, TILES, samples, 3).mean((1, 3))
 
 
 def _alike(first, second):
@@ -28,3 +29,18 @@ def same_scene(thumbnails):
         if not alike:
             return chain
         chain.append(alike[0])
+
+
+def exposure_step(before, after, white):
+    """From the tiles' lumas in two frames: the gain, and the weight that earlier frames keep."""
+    ratios = (after + 1e-4) / (before + 1e-4)
+    order = ratios.argsort()
+    ranks = np.cumsum([0, *(before + after + 1e-4)[order]])
+    gain = np.average(ratios[order], weights=np.diff((ranks / ranks[-1]).clip(0.35, 0.65)))
+
+    x, change, noise = before - before.mean(), after - before, 1e-5 * white**2
+    change, spread = change - change.mean(), x @ x + noise
+    slope = x @ change / spread - (gain - 1)
+    scatter = max(change @ change - (x @ change) ** 2 / spread, 0)
+    fit = slope**2 * spread / (slope**2 * spread + scatter + noise)
+    return gain, 1 / (1 + 15 * abs(gain - 1) + 100 * abs(slope) * fit**2)

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""dehaze's own steps, for batches and with gradients, on pictures whose pixels are its blocks.
+
+tests/dehaze/reference/ defines them. Bars and dim pictures are left out, since the filter crops
+and scales before it asks the net. So are its guards for print, dashboards and great lifts.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, lerp
+from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
+
+from .net import POINTS, Steering, in_regions
+
+# The removal is worked out at so many values of the sure veil, and interpolated.
+SURE_VEILS = 6
+
+
+def ramp(start: float, end: float, value: Tensor) -> Tensor:
+    return ((value - start) / (end - start)).clamp(0, 1)
+
+
+def luma(rgb: Tensor, dim: int = 1) -> Tensor:
+    red, green, blue = rgb.split(1, dim)
+    return 0.299 * red + 0.587 * green + 0.114 * blue
+
+
+def total(values: Tensor) -> Tensor:
+    return values.sum((2, 3), keepdim=True)
+
+
+def window_minimum(values: Tensor, radius: int) -> Tensor:
+    side = 2 * radius + 1
+    return -max_pool2d(max_pool2d(-values, (1, side), 1, (0, radius)), (side, 1), 1, (radius, 0))
+
+
+def window_mean(values: Tensor, radius: int) -> Tensor:
+    side = 2 * radius + 1
+    return avg_pool2d(avg_pool2d(values, (1, side), 1, (0, radius)), (side, 1), 1, (radius, 0))
+
+
+@dataclass(frozen=True)
+class Grid:
+    mean: Tensor
+    darkest: Tensor
+    edge: Tensor
+    ink: Tensor
+    trust: Tensor
+    patch: Tensor  # the darkest colour around each cell
+    airlight: Tensor
+
+
+def grid_of(blocks: Tensor) -> Grid:
+    mean, darkest, lumas = avg_pool2d(blocks, 2), -max_pool2d(-blocks, 2), luma(blocks)
+    a, b, c, d = (lumas[..., y::2, x::2] for y in (0, 1) for x in (0, 1))
+    steps = torch.minimum((a - b).abs() + (c - d).abs(), (a - c).abs() + (b - d).abs())
+    peak, strongest = max_pool2d(lumas, 2), mean.amax(1, keepdim=True)
+    ink = ramp(0.3, 0.15, darkest.amin(1, keepdim=True) / (strongest + 1e-6))
+    ink = ink * ramp(0.15, 0.3, strongest)
+    doubt = torch.maximum(ramp(0.97, 0.985, peak), ramp(0.03, 0.015, peak))
+    trust = window_minimum(1 - torch.maximum(doubt, 0.7 * ink), 1)
+    radius = max(round(max(trust.shape[2:]) / 32), 1)
+    patch = torch.minimum(darkest, window_minimum(darkest + 1 - trust, radius))
+
+    veiled = patch.amin(1, keepdim=True) * trust + 1 / 255
+    paint = ramp(0.0006, 0.0002, peak - luma(mean))
+    flat = 64 * veiled.log() + (paint + 1e-30).log()
+    area = 2 * flat.logsumexp((2, 3), keepdim=True) - (2 * flat).logsumexp((2, 3), keepdim=True)
+    is_logo = ramp(0.12, 0.06, area.exp() / trust[0].numel())
+    weight = 64 * veiled.log() + (1 - paint + paint * 2 ** (-120 * is_logo)).log()
+    weight = (weight - weight.amax((2, 3), keepdim=True)).exp()
+    airlight = (total(weight * mean) / total(weight)).clamp(min=1 / 255)
+    white, lit = total(ramp(0.97, 0.985, luma(mean))), total(ramp(0.015, 0.03, luma(mean)))
+    airlight = lerp(airlight, torch.ones_like(airlight), ramp(0.06, 0.16, white / lit.clamp(min=1)))
+    return Grid(mean, darkest, (steps / 2 - 0.001).relu(), ink, trust, patch, airlight)
+
+
+def features(grid: Grid) -> Tensor:
+    """What the net sees at each point, which stands for two by two cells."""
+    cells = torch.cat([grid.mean, grid.edge, grid.ink, -grid.darkest, luma(grid.mean)], 1)
+    cells = interpolate(cells, [2 * side for side in POINTS], mode="nearest-exact")
+    red, green, blue, edge, ink = avg_pool2d(cells[:, :5], 2).split(1, 1)
+    darkest, brightest = -max_pool2d(cells[:, 5:8], 2), max_pool2d(cells[:, 8:], 2)
+    light = luma(torch.cat([red, green, blue], 1))
+    scale = 1 / (light + 0.04)
+    height = torch.linspace(-1, 1, POINTS[0], device=light.device).view(-1, 1)
+    planes = [
+        4 * light - 2,
+        2 * (red - blue) * scale,
+        2 * (2 * green - red - blue) * scale,
+        4 * darkest.amin(1, keepdim=True) * scale - 2,
+        4 * ((brightest - luma(darkest)) * scale + 0.01).sqrt() - 2,
+        8 * (edge * scale + 0.002).sqrt() - 1.5,
+        ink,
+        height.expand_as(light),
+        6 * (darkest.amin(1, keepdim=True) + 0.01).sqrt() - 3,
+        6 * (luma(darkest) + 0.01).sqrt() - 3.5,
+    ]
+    return in_regions(torch.cat(planes, 1))
+
+
+def refined_veils(grid: Grid) -> Tensor:
+    """The believed veil of each cell after the guided filter, for each sure veil."""
+    air, light = grid.airlight, luma(grid.mean)
+    by_channel = (grid.patch / air).amin(1, keepdim=True).clamp(max=1)
+    veil = lerp(by_channel, (luma(grid.patch) / luma(air)).clamp(max=1), 0.35)
+    red, _, blue = (grid.mean / air).split(1, 1)
+    detail = ramp(0.08, 0, blue - red) * grid.edge / luma(air) / (1.15 - veil)
+    sure = torch.linspace(0, 1, SURE_VEILS, device=air.device).view(-1, 1, 1)
+    believed = veil - (veil - sure).relu() * 0.003 / (detail + 0.003)
+
+    radius, weight = round(max(light.shape[2:]) / 14), grid.trust + 1 / 256
+    weights = window_mean(weight, radius)
+
+    def around(values: Tensor) -> Tensor:
+        return window_mean(values * weight, radius) / weights
+
+    guide, amount = around(light), around(believed)
+    slope = (around(light * believed) - guide * amount) / (around(light**2) - guide**2 + 0.1)
+    return around(slope) * light + around(amount - slope * guide)
+
+
+def lifted(pixels: Tensor, before: Tensor, share: Tensor | float) -> Tensor:
+    """brightness=auto, for pixels by RGB. `before` is the mean luma of the input."""
+    light = luma(pixels, -1).clamp(0, 1)
+    after, room = (values.mean(-2, keepdim=True) for values in (light, light * (1 - light)))
+    least = torch.minimum(0.93 * before, 0.14 + 0.56 * before).clamp(max=0.4)
+    wanted = torch.maximum(least, (after + share * (before - after)).clamp(max=0.55))
+    return pixels * (1 + ((wanted - after) / (room + 1e-4)).clamp(0, 1) * (1 - light))
+
+
+def cleared(
+    pixels: Tensor, veils: Tensor, airlight: Tensor, steering: Steering
+) -> tuple[Tensor, Tensor]:
+    """Some pixels of each picture with the gate open, and their transmissions."""
+    steps = torch.arange(SURE_VEILS, device=pixels.device)
+    nearness = (1 - (steering.sure_veil.clamp(0, 1) * (SURE_VEILS - 1) - steps).abs()).relu()
+    removal = steering.share * ((veils * nearness).sum(-1, keepdim=True) - steering.own_veil).relu()
+    gray = airlight.mean(-1, keepdim=True)
+    air = ((gray + (airlight - gray) * steering.airlight_tint) * steering.airlight_gain).clamp(
+        0.004, 1
+    )
+    light = luma(pixels, -1)
+    transmission = torch.maximum(1 - removal, 1 - steering.most_haze * light / luma(air, -1)).clamp(
+        0.2, 1
+    )
+    solved = (pixels - air) / transmission + air
+    result = lifted(solved, light.mean(-2, keepdim=True), steering.brightness)
+    return result.clamp(0, 1), transmission

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What of a frame is the scene, on the CPU.
+#include <algorithm>
+
+#include "filters/cpu/rows.h"
+#include "filters/dehaze/cpu.h"
+#include "filters/dehaze/math/hidden.h"
+
+namespace cf::dehaze {
+namespace {
+
+// Most rows have none, which is quick to see.
+bool row_has_hidden_pixel(const Image& image, int y) {
+    int found = 0;
+    with_plane_layout(image.format, alpha_component, [&](auto sample, auto period) {
+        vectorised([&found, width = image.width,
+                    alpha = CodeRow<decltype(sample), period>(image, alpha_component, y)] {
+            int count = 0;
+            for (int x = 0; x < width; x++)
+                count += alpha[x] <= 0;
+            found = count;
+        });
+    });
+    return found > 0;
+}
+
+void blacken_hidden(Cpu& cpu, const Image& image, const Grid& grid, const GridBuffers& buffers) {
+    const Plane<uint8_t> is_hidden = buffers.is_hidden.plane(grid.width);
+    cpu.in_stripes(grid.height, [&](Stripe rows) {
+        for (int y = rows.begin; y < rows.end; y++) {
+            bool any = false;
+            for (int row = y * grid.scale();
+                 row < min((y + 1) * grid.scale(), image.height) && !any; row++)
+                any = row_has_hidden_pixel(image, row);
+            for (int x = 0; x < grid.width; x++)
+                is_hidden.row(y)[x] = any && has_hidden_pixel(image, grid, x, y, 0, 1);
+        }
+    });
+    if (std::count(is_hidden.data, is_hidden.data + grid.cells(), 0) == 0)
+        return;
+    for (int i = 0; i < grid.cells(); i++)
+        if (is_hidden.data[i])
+            blacken(buffers.shrunk(), i);
+}
+
+View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
+    float peak = 0;
+    for (int i = 0; i < grid.cells() && peak < least_lit_peak; i++)
+        peak = max(peak, shrunk.peaks[i]);
+    const float white = white_for(peak, job.colour.transfer);
+    int bars[BarSearch::sides] = {};
+    for (int side = 0; side < BarSearch::sides; side++) {
+        const BarSearch search(shrunk.means, grid, side);
+        for (int line = 0; line < BarSearch::most_lines; line++)
+            bars[side] = max(bars[side], search.depth_at(line, white));
+    }
+    return view_inside(grid, bars, white);
+}
+
+template <bool hdr>
+void screen_part(const CellPlanes& from, const ScreenedPlanes& to, Stripe part, Colour colour,
+                 float white) {
+    widely_vectorised([=] {
+        // Once the compiler knows the transfer, the loop has no branch.
+        if (hdr == (colour.transfer == Transfer::sdr))
+            __builtin_unreachable();
+        CF_NO_OVERLAP
+        for (ptrdiff_t i = part.begin; i < part.end; i++) {
+            // Whole structs would be copied by calls, which no vector can hold.
+            Cell cell;
+            for (int c = 0; c < 3; c++) {
+                cell.mean.colour.value[c] = from.means[i].colour.value[c];
+                cell.extremes.darkest.value[c] = from.extremes[i].darkest.value[c];
+            }
+            cell.mean.edge = from.means[i].edge;
+            cell.extremes.brightest = from.extremes[i].brightest;
+            cell.peak = from.peaks[i];
+            const Screened result = screened(cell, colour, white);
+            for (int c = 0; c < 3; c++) {
+                to.means[i].colour.value[c] = result.mean.colour.value[c];
+                to.shades[i].darkest.value[c] = result.shade.darkest.value[c];
+            }
+            to.means[i].edge = result.mean.edge;
+            to.shades[i].ink = result.shade.ink;
+            to.trust[i] = result.trust;
+            to.paint[i] = result.paint;
+        }
+    });
+}
+
+} // namespace
+
+View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers) {
+    if (job.input.format.has_alpha)
+        blacken_hidden(cpu, job.input, grid, buffers);
+    const View view = find_view(job, grid, buffers.shrunk());
+    cpu.in_stripes(grid.cells(), [&](Stripe part) {
+        (job.is_hdr() ? screen_part<true> : screen_part<false>)(buffers.shrunk(), buffers.cells(),
+                                                                part, job.colour, view.white);
+    });
+    return view;
+}
+
+} // namespace cf::dehaze

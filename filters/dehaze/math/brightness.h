@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Gives back the light that clearing takes: each pixel grows by 1 + lift (1 - luma). The result's
+// mean luma is foreseen from some cells, so that it can be steadied and needs no further pass.
+#pragma once
+
+#include "filters/dehaze/math/removal.h"
+
+namespace cf::dehaze {
+
+// The cells lie on a square lattice, in short runs. Within a tile of runs the removal is averaged,
+// much as the guided filter will, and the trusted cells stand in for those that a caption hides.
+constexpr int lattice_side = 32;
+constexpr int run_samples = 4;
+constexpr int tile_runs = 8;
+constexpr int lattice_runs = lattice_side * lattice_side / run_samples;
+
+// The lumas at each amount, their squares, and the weight.
+constexpr int tone_terms = 2 * amounts + 1;
+// Those of all cells, and then of the ones that are far darker than the airlight.
+using ToneSums = Vector<float, 2 * tone_terms>;
+
+// The weighted removal, its weight, and the weight in the tones.
+using TileSums = Vector<float, 3>;
+
+class SampleRun {
+public:
+    SampleRun() = default;
+    CF_INLINE SampleRun(const Mean* means, const Patch* patches, const Grid& grid, const View& view,
+                        int run) {
+        CF_UNROLL
+        for (int i = 0; i < run_samples; i++) {
+            const int index = view.cell(grid, run / lattice_side * run_samples + i, lattice_side,
+                                        run % lattice_side, lattice_side);
+            means_[i] = read(means + index);
+            patches_[i] = read(patches + index);
+        }
+    }
+
+    CF_INLINE TileSums tile_sums(const Removal& removal, const Lighting& lighting,
+                                 const Colour& colour) const {
+        TileSums sums{};
+        CF_UNROLL
+        for (int i = 0; i < run_samples; i++) {
+            const float weight = patches_[i].trust + least_weight;
+            sums = sums + TileSums{{weight * removal(colour, means_[i], patches_[i]), weight,
+                                    tone_weight(i, lighting, colour)}};
+        }
+        return sums;
+    }
+
+    // `tile` is the total of its tile_sums.
+    CF_INLINE ToneSums tone_sums(const TileSums& tile, const Removal& removal,
+                                 const Lighting& lighting, const Colour& colour,
+                                 const Plan& plan) const {
+        const float removed = tile[0] * fast_reciprocal(tile[1]);
+        const float airlight = colour.luma(removal.airlight());
+        // A tile with hardly a cell to go by counts less.
+        const float share = fast_reciprocal(max(tile[2], 6.0f));
+        ToneSums sums{};
+        CF_UNROLL
+        for (int i = 0; i < run_samples; i++) {
+            const float luma = min(colour.luma(means_[i].colour), 1.0f);
+            const float weight = tone_weight(i, lighting, colour) * share;
+            const float darkness = linearstep(0.28f, 0.18f, luma * removal.luma_scale());
+            const auto add = [&](int term, float value) {
+                sums[term] += value;
+                sums[tone_terms + term] += darkness * value;
+            };
+            const float least = max(1 + removal.shadow_slope(colour) * luma, plan.floor);
+            CF_UNROLL
+            for (int a = 0; a < amounts; a++) {
+                const float t =
+                    max(1 - (a == 3 ? 2 : 0.5f * static_cast<float>(a)) * removed, least);
+                const float result =
+                    a == 0 ? luma : saturate(luma + (luma - airlight) * stretch_of(t, false));
+                add(a, weight * result);
+                add(amounts + a, weight * result * result);
+            }
+            add(2 * amounts, weight);
+        }
+        return sums;
+    }
+
+private:
+    static constexpr float least_weight = 1.0f / 256;
+
+    CF_INLINE float tone_weight(int i, const Lighting& lighting, const Colour& colour) const {
+        const float luma = colour.luma(means_[i].colour);
+        // What outshines the airlight is a lamp or a logo.
+        const float trust =
+            patches_[i].trust * linearstep(0.08f, 0.03f, luma - colour.luma(lighting.airlight));
+        return least_weight + max(trust * trust, whiteness(luma) * lighting.blown +
+                                                     blackness(luma) * lighting.unlit);
+    }
+
+    Mean means_[run_samples];
+    Patch patches_[run_samples];
+};
+
+CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,
+                                 const ToneSums& tones, float white) {
+    Measures measures{steering, scaled(lighting.airlight, white)};
+    measures.steering.level = max(steering.level, lighting.plain_level);
+    // Darkness that fills much of the picture, or in a dim one, is the night. Else it is a
+    // dashboard or a doorway, which does not make the day dim.
+    const float per_weight = fast_reciprocal(tones[2 * amounts]);
+    const float left_out = linearstep(0.55f, 0.35f, tones[tone_terms + 2 * amounts] * per_weight) *
+                           linearstep(0.24f, 0.34f, tones[0] * per_weight);
+    const auto total = [&](int term) { return tones[term] - left_out * tones[tone_terms + term]; };
+    const float share = white * fast_reciprocal(total(2 * amounts));
+    CF_UNROLL
+    for (int a = 0; a < amounts; a++) {
+        measures.luma[a] = total(a) * share;
+        measures.squares[a] = total(amounts + a) * share * white;
+    }
+    return measures;
+}
+
+struct Finish {
+    float amount; // scales the removal
+    float lift;
+};
+
+CF_INLINE Finish finish_for(const Measures& measures, float white, const Plan& plan) {
+    Finish finish{plan.strength * gate_for(measures.steering.level, plan), 0};
+    const float scale = 1 / white;
+    const auto foreseen = [&](const float(&at)[amounts]) {
+        return at[0] + (at[1] - at[0]) * linearstep(0, 0.5f, finish.amount) +
+               (at[2] - at[1]) * linearstep(0.5f, 1, finish.amount) +
+               (at[3] - at[2]) * saturate(finish.amount - 1);
+    };
+    const auto after = [&] { return foreseen(measures.luma) * scale; };
+    // What a lift of 1 adds.
+    const auto room = [&] {
+        return max(after() - foreseen(measures.squares) * scale * scale, 0.0f) + 1e-4f;
+    };
+    const float before = measures.luma[0] * scale;
+    // A day scene may lose more of its light than a night scene.
+    const float least =
+        plan.has_brightness ? 0 : min(min(0.93f * before, 0.14f + 0.56f * before), 0.4f);
+
+    // A great lift brings out noise and flicker, so less is removed instead; but not if the user
+    // has asked for more.
+    constexpr float usual_lift = 0.42f;
+    if (const float shortfall = least - after() - usual_lift * room(); shortfall > 0) {
+        const float spare =
+            before + usual_lift * (before - measures.squares[0] * scale * scale) - least;
+        finish.amount *= lerp(saturate(spare * fast_reciprocal(spare + shortfall)), 1,
+                              saturate(plan.strength - 1));
+    }
+    // The net may ask for more, but a result well above mid-gray is not dim.
+    const float lost = before - after();
+    const float wanted = plan.has_brightness ? plan.brightness * lost
+                                             : min(measures.steering.brightness * plan.adapt * lost,
+                                                   0.55f - after());
+    finish.lift = saturate(max(least - after(), wanted) * fast_reciprocal(room()));
+    return finish;
+}
+
+// What the full-size pass needs of the frame.
+struct alignas(16) Verdict {
+    Scene scene;
+    Finish finish;
+    float white;
+    float shadow_slope;
+};
+
+// All that follows from the steadied measures.
+struct Decision {
+    Verdict verdict;
+    Removal removal;
+};
+
+CF_INLINE Decision decide(const Measures& measures, float white, const Colour& colour,
+                          const Plan& plan) {
+    const Removal removal(measures.steering, scaled(measures.airlight, 1 / white), white, colour,
+                          plan);
+    return {{{scaled(removal.airlight(), white), measures.steering.level},
+             finish_for(measures, white, plan),
+             white,
+             removal.shadow_slope(colour)},
+            removal};
+}
+
+} // namespace cf::dehaze

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// How much haze mode=auto takes out of each cell. docs/dehaze-method.md has the steps.
+#pragma once
+
+#include "filters/dehaze/math/measures.h"
+
+namespace cf::dehaze {
+
+// How far a haze level lets the filter act. 0 gives the input.
+CF_INLINE float gate_for(float level, const Plan& plan) {
+    return lerp(1, linearstep(0.1f, 0.24f, level), plan.adapt);
+}
+
+// At strength 1. Colours have the view's white at 1.
+class alignas(16) Removal {
+public:
+    Removal() = default;
+    CF_INLINE Removal(const Steering& steering, const Rgb& found, float white, const Colour& colour,
+                      const Plan& plan)
+        : airlight_(plan.has_airlight ? scaled(plan.airlight, 1 / white) : found),
+          scale_(reciprocal(airlight_)),
+          luma_scale_(fast_reciprocal(max(colour.luma(airlight_), 1e-6f))), adapt_(plan.adapt),
+          sure_veil_(steering.sure_veil), own_veil_(steering.own_veil * adapt_),
+          share_(lerp(plain_share, steering.share, adapt_)),
+          most_haze_(lerp(plain_most_haze, steering.most_haze, adapt_)) {
+        if (plan.has_airlight)
+            return;
+        const float gray = (found.value[0] + found.value[1] + found.value[2]) * (1.0f / 3);
+        CF_UNROLL
+        for (float& value : airlight_.value) {
+            const float steered =
+                lerp(gray, value, steering.airlight_tint) * steering.airlight_gain;
+            const float highest = colour.transfer == Transfer::sdr ? 1 : max(value, 1.0f);
+            value = clamp(lerp(value, steered, adapt_), 0.0f, highest);
+        }
+    }
+
+    CF_INLINE const Rgb& airlight() const { return airlight_; }
+    // From a luma to its share of the airlight that was found.
+    CF_INLINE float luma_scale() const { return luma_scale_; }
+    // The transmission is at least 1 + this times luma. Only so much of a pixel's light is haze, so
+    // black stays black and untinted, and shadows keep their detail.
+    CF_INLINE float shadow_slope(const Colour& colour) const {
+        return -most_haze_ * fast_reciprocal(max(colour.luma(airlight_), 1e-6f));
+    }
+
+    CF_INLINE float operator()(const Colour& colour, const Mean& mean, const Patch& patch) const {
+        const float veil = lerp(veil_of(patch.darkest, scale_),
+                                saturate(colour.luma(patch.darkest) * luma_scale_), luma_share);
+        // A thicker veil than the sure one is believed where faded detail shows through it, and not
+        // in sky or on walls. That clears the distance, and leaves no halo and no bands.
+        const float blueness =
+            mean.colour.value[2] * scale_.value[2] - mean.colour.value[0] * scale_.value[0];
+        const float detail = linearstep(0.08f, 0, blueness) * mean.edge * luma_scale_ *
+                             fast_reciprocal(1.15f - veil);
+        const float doubt = adapt_ * half_belief * fast_reciprocal(detail + half_belief);
+        const float believed = lerp(veil, min(veil, sure_veil_), doubt);
+        return saturate(share_ * (believed - own_veil_));
+    }
+
+private:
+    // With no net. Some haze is left, or the distance would look unreal and its noise would show.
+    static constexpr float plain_share = 0.83f;
+    static constexpr float plain_most_haze = 0.85f;
+    // The dark channel alone misses haze over yellow and green, which have little blue of their
+    // own.
+    static constexpr float luma_share = 0.35f;
+    // The detail at which a cell's own veil counts half. Less would take noise for detail.
+    static constexpr float half_belief = 0.003f;
+
+    Rgb airlight_;
+    Rgb scale_;
+    float luma_scale_;
+    float adapt_;
+    float sure_veil_;
+    float own_veil_;
+    float share_;
+    float most_haze_;
+};
+
+} // namespace cf::dehaze

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Steadiness in time for mode=auto: the mean of the measures of a scene's frames, each brought to
+// the present exposure. What a gain cannot explain, such as a fade to white, shortens the memory.
+#pragma once
+
+#include "filters/dehaze/math/history.h"
+#include "filters/dehaze/math/measures.h"
+
+namespace cf::dehaze {
+
+// Cells along each side of a thumbnail's zone that stand for it.
+constexpr int cell_samples = 5;
+
+// From the last frame of the same scene to this one.
+struct Step {
+    int link;
+    float gain;
+    float keep; // the weight that earlier frames keep
+};
+
+struct alignas(8) Record {
+    Numbers measures;
+    Step step;
+};
+using History = Ring<Record>;
+
+// A zone's luma in those two frames.
+struct ZoneChange {
+    float before;
+    float after;
+
+    static constexpr float dimmest = 1e-4f;
+    CF_INLINE float ratio() const { return (after + dimmest) / (before + dimmest); }
+    CF_INLINE float weight() const { return before + after + dimmest; }
+};
+
+struct alignas(8) ZoneVote {
+    float ratio;
+    float weight;
+};
+
+// Of the zones `first`, `first + step` and so on: the weight of those with a lower ratio than this
+// one, and of all.
+CF_INLINE Vector<float, 2> rank_of(const ZoneVote* zones, int zone, int first, int step) {
+    const float own = zones[zone].ratio;
+    Vector<float, 2> weights{};
+    for (int i = first; i < thumbnail_zones; i += step) {
+        const ZoneVote other = zones[i];
+        weights[0] += other.ratio < own || (other.ratio == own && i < zone) ? other.weight : 0;
+        weights[1] += other.weight;
+    }
+    return weights;
+}
+
+// Sums over the zones. The gain is the mean of their middle ratios, so no object sways it. The rest
+// are moments of x, a zone's earlier luma less the first zone's, and d, its change.
+struct ChangeSums {
+    enum { middle, middle_excess, x, d, xx, xd, dd, count };
+    Vector<float, count> of;
+
+    CF_INLINE ChangeSums operator+(const ChangeSums& other) const { return {of + other.of}; }
+};
+
+CF_INLINE ChangeSums change_sums(const ZoneChange& zone, float first_before,
+                                 const Vector<float, 2>& rank) {
+    const float middle =
+        max(min(rank[0] + zone.weight(), 0.65f * rank[1]) - max(rank[0], 0.35f * rank[1]), 0.0f);
+    const float x = zone.before - first_before;
+    const float d = zone.after - zone.before;
+    return {{{middle, middle * (zone.ratio() - 1), x, d, x * x, x * d, d * d}}};
+}
+
+CF_INLINE Step step_from(int link, const ChangeSums& sums, float white) {
+    const auto& of = sums.of;
+    using S = ChangeSums;
+    const float excess = of[S::middle_excess] * fast_reciprocal(of[S::middle]);
+    const auto centred = [&](int product, int first, int second) {
+        return of[product] - of[first] * of[second] * (1.0f / thumbnail_zones);
+    };
+    // A line through what the gain leaves of the change. It counts as far as it fits.
+    const float noise = 1e-5f * white * white;
+    const float spread = max(centred(S::xx, S::x, S::x), 0.0f) + noise;
+    const float along = centred(S::xd, S::x, S::d);
+    const float slope = along * fast_reciprocal(spread) - excess;
+    const float explained = slope * slope * spread;
+    const float scatter =
+        max(centred(S::dd, S::d, S::d) - along * along * fast_reciprocal(spread), 0.0f);
+    const float fit = explained * fast_reciprocal(explained + scatter + noise);
+    return {link, 1 + excess, fast_reciprocal(1 + 15 * abs(excess) + 100 * abs(slope) * fit * fit)};
+}
+
+// One of the measures, over the earlier frames of a scene.
+struct alignas(8) EarlierSum {
+    float sum;
+    float weight;
+
+    // As the frame after that step sees it. `i` says which measure it is.
+    CF_INLINE EarlierSum after(const Step& step, int i) const {
+        return {sum * step.keep * Measures::growth(i, step.gain), weight * step.keep};
+    }
+    CF_INLINE float mean_with(float own) const { return (sum + own) * fast_reciprocal(weight + 1); }
+};
+
+// As the frame `link` back sees it. record_at(age) gives the records from 1 to now.earlier frames
+// back.
+template <class RecordAt>
+CF_INLINE EarlierSum earlier_sum(int i, int link, HistoryCursor now, const RecordAt& record_at) {
+    EarlierSum total{};
+    float weight = 1;
+    float gain = 1;
+    CF_NO_UNROLL
+    for (int age = link; link > 0 && age <= now.earlier; age += link) {
+        const Record& record = record_at(age);
+        total.sum += weight * Measures::growth(i, gain) * record.measures[i];
+        total.weight += weight;
+        weight *= record.step.keep;
+        gain *= record.step.gain;
+        link = record.step.link;
+    }
+    return total;
+}
+
+} // namespace cf::dehaze

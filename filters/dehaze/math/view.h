@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What of a frame is the scene: the part inside its bars, the level that stands for white, and how
+// far each cell can be trusted.
+#pragma once
+
+#include "filters/dehaze/math/grid.h"
+
+namespace cf::dehaze {
+
+struct alignas(16) View {
+    int left; // in cells
+    int top;
+    int width;
+    int height;
+    float white; // below 1 in a dim picture, such as 12 bits in 16
+
+    CF_INLINE bool holds(int x, int y) const {
+        return x >= left && x < left + width && y >= top && y < top + height;
+    }
+    // The cell in the middle of one of `across` by `down` equal parts.
+    CF_INLINE int cell(const Grid& grid, int x, int across, int y, int down) const {
+        return (top + middle_of(y, down, height)) * grid.width + left + middle_of(x, across, width);
+    }
+};
+
+// A frame with one pixel as bright as this is not dim.
+constexpr float least_lit_peak = 0.2f;
+
+// The power of two above the frame's peak, reached by a slope so that a fade has no steps.
+CF_INLINE float white_for(float peak, Transfer transfer) {
+    constexpr float dim = 0.125f;
+    if (transfer != Transfer::sdr)
+        return 1;
+    if (peak >= dim)
+        return lerp(dim, 1, linearstep(dim, least_lit_peak, peak));
+    peak = max(peak, 0x1p-9f);
+    const auto below = bit_cast<float>(bit_cast<uint32_t>(peak) & 0x7F800000);
+    return min(below + 5 * (peak - below), 2 * below);
+}
+
+// Looks for a bar or a border of any colour, along one side. That is an outermost line of one
+// colour, and further in another line of that colour, behind which the picture starts at once.
+class BarSearch {
+public:
+    enum Side { left, right, top, bottom, sides };
+    static constexpr int most_lines = grid_side * 2 / 5;
+
+    CF_INLINE BarSearch(const Mean* means, const Grid& grid, int side)
+        : lines_(side < top ? grid.width : grid.height),
+          length_(side < top ? grid.height : grid.width), along_(side < top ? grid.width : 1),
+          inwards_((side < top ? 1 : grid.width) * (side % 2 == 0 ? 1 : -1)),
+          outermost_(means + (side % 2 == 0 ? 0 : (1 - lines_) * inwards_)),
+          colour_(colour_at(0, samples / 2)) {
+        CF_UNROLL
+        for (int i = 0; i < samples; i++)
+            spread_ = max(spread_, distance_at(0, i));
+    }
+
+    // The lines to leave out if the bar's last whole one is this, and else 0.
+    CF_INLINE int depth_at(int line, float white) const {
+        const float alike = 0.0085f * white;
+        const float unlike = 0.025f * white;
+        const int depth = line + 2; // the line between may hold both
+        if (spread_ > alike || depth > lines_ * 2 / 5 || length_ < samples)
+            return 0;
+        int flat = 0;
+        int steps = 0;
+        CF_UNROLL_BY(8)
+        for (int i = 0; i < samples; i++) {
+            flat += distance_at(line, i) <= alike;
+            steps += distance_at(depth, i) > unlike;
+        }
+        return flat >= samples - 1 && steps >= samples / 2 ? depth : 0;
+    }
+
+private:
+    static constexpr int samples = 16;
+
+    CF_INLINE Rgb colour_at(int line, int i) const {
+        return read(outermost_ + (line * inwards_ + middle_of(i, samples, length_) * along_))
+            .colour;
+    }
+    CF_INLINE float distance_at(int line, int i) const {
+        Rgb other = colour_at(line, i);
+        CF_UNROLL
+        for (int c = 0; c < 3; c++)
+            other.value[c] = abs(other.value[c] - colour_.value[c]);
+        return greatest(other);
+    }
+
+    int lines_;
+    int length_;
+    int along_;
+    int inwards_;
+    const Mean* outermost_;
+    Rgb colour_;
+    float spread_ = 0;
+};
+
+CF_INLINE View view_inside(const Grid& grid, const int (&bars)[BarSearch::sides], float white) {
+    return {bars[BarSearch::left], bars[BarSearch::top],
+            grid.width - bars[BarSearch::left] - bars[BarSearch::right],
+            grid.height - bars[BarSearch::top] - bars[BarSearch::bottom], white};
+}
+
+CF_INLINE float whiteness(float luma) {
+    return linearstep(0.97f, 0.985f, luma);
+}
+CF_INLINE float blackness(float luma) {
+    return linearstep(0.03f, 0.015f, luma);
+}
+
+struct alignas(16) Shade {
+    Rgb darkest; // of the cell's blocks
+    float ink;   // 1 for black strokes and pure colours, which haze would have faded
+};
+
+// A cell with the view's white at 1.
+struct Screened {
+    Mean mean;
+    Shade shade;
+    float trust; // 0 where the prior says nothing: in black, in print and in blown highlights
+    float paint; // 1 where all its pixels are equal, as no camera's are
+};
+
+struct ScreenedPlanes {
+    Mean* means;
+    Shade* shades;
+    float* trust;
+    float* paint;
+};
+
+CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white) {
+    const Transfer transfer = colour.transfer;
+    constexpr float noise = 0.001f; // a quarter of a code value at 8 bits
+    const float scale = 1 / white;
+    const Mean mean{scaled(cell.mean.colour, scale), max(cell.mean.edge * scale - noise, 0.0f)};
+    const Rgb darkest = scaled(cell.extremes.darkest, scale);
+    const float strongest = greatest(mean.colour);
+    const float ink = linearstep(0.3f, 0.15f, least(darkest) * fast_reciprocal(strongest + 1e-6f)) *
+                      linearstep(0.15f, 0.3f, strongest);
+
+    const float peak = cell.peak * scale;
+    const float sdr_peak = transfer == Transfer::sdr ? peak : curve_of(transfer).to_sdr(peak);
+    // Small print falls short of white, but it is bright and thinner than a block.
+    const float stroke = linearstep(0.8f, 0.87f, sdr_peak) *
+                         linearstep(0.2f, 0.3f, sdr_peak - cell.extremes.brightest * scale);
+    // Black print is black all through, whatever lies around it.
+    const float black_print =
+        linearstep(0.11f, 0.06f, least(darkest) * fast_reciprocal(max(sdr_peak, 0.1f))) *
+        linearstep(0.22f, 0.3f, sdr_peak);
+    // Ink may also be a near, clear part of the scene, so it keeps some weight.
+    const float doubt =
+        max(max(whiteness(peak), stroke), max(blackness(sdr_peak), 0.7f * max(ink, black_print)));
+    return {mean,
+            {darkest, ink},
+            1 - doubt,
+            linearstep(0.0006f, 0.0002f, abs(sdr_peak - colour.luma(mean.colour)))};
+}
+
+// Lifts a cell out of its neighbours' dark channel, as far as it is not trusted.
+CF_INLINE Rgb as_evidence(Rgb darkest, float trust) {
+    CF_UNROLL
+    for (float& value : darkest.value)
+        value += 1 - trust;
+    return darkest;
+}
+
+// A cell among its neighbours.
+struct alignas(16) Patch {
+    Rgb darkest;
+    float trust; // the least within one cell, which a letter spoils too; 0 outside the view
+};
+
+} // namespace cf::dehaze

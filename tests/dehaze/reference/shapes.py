@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Small functions that the steps of mode=auto share."""
+
+import numpy as np
+
+
+def ramp(start, end, value):
+    return np.clip((value - start) / (end - start), 0, 1)
+
+
+def lerp(start, end, share):
+    return start + (end - start) * share
+
+
+def whiteness(luma):
+    return ramp(0.97, 0.985, luma)
+
+
+def blackness(luma):
+    return ramp(0.03, 0.015, luma)
+
+
+def middles(parts, length):
+    return (2 * np.arange(parts) + 1) * length // (2 * parts)
+
+
+def lattice(values, down, across):
+    """The entries in the middles of so many equal parts."""
+    return values[np.ix_(middles(down, values.shape[0]), middles(across, values.shape[1]))]

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What is not the scene must not sway dehaze: graphics, borders, hidden pixels and spare bits."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from harness import from_rgb, hazy_scene, load_rgb
+
+from dehaze.checks import check
+
+COLOURS = [(0, 0, 0), (1, 1, 1), (0.5, 0.5, 0.5), (0.9, 0.9, 0.85), (1, 1, 0), (0.1, 0.2, 0.8)]
+
+
+@pytest.fixture(params=["fog-road.jpg", "sky-smog-city.jpg", "sky-tiananmen.png"])
+def photograph(request, data_dir):
+    rgb = load_rgb(data_dir / "haze/photos" / request.param)
+    return cv2.resize(rgb, (640, 320), interpolation=cv2.INTER_AREA)
+
+
+def lumas(ffmpeg, pictures):
+    clip = [from_rgb(picture, "yuv420p") for picture in pictures]
+    return [frame.planes[0] for frame in ffmpeg.filter("dehaze=temporal=0", clip).frames]
+
+
+@pytest.mark.parametrize("kind", ["caption", "clock", "logo"])
+def test_a_graphic_of_any_colour_leaves_the_rest_alone(ffmpeg, photograph, kind):
+    mask = np.zeros(photograph.shape[:2], np.uint8)
+    if kind == "logo":
+        mask[16:60, 540:620] = 255
+    else:
+        place = (170, 300) if kind == "caption" else (12, 24)
+        cv2.putText(mask, "2026-03-14 07:41:09 CAM 3", place, 0, 0.6, 255, 2, cv2.LINE_AA)
+    marked = [photograph + (colour - photograph) * mask[..., None] / 255 for colour in COLOURS]
+    plain, *found = lumas(ffmpeg, [photograph, *marked])
+    rest = cv2.dilate(mask, np.ones((17, 17))) == 0
+    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= 3
+
+
+@pytest.mark.parametrize("sides", [0, 24], ids=["bars", "border"])
+def test_a_frame_of_any_colour_leaves_the_inside_alone(ffmpeg, photograph, sides):
+    inside = np.s_[40:-40, sides : 640 - sides]
+    framed = np.tile(np.reshape(COLOURS, (-1, 1, 1, 3)), (1, 400, 640, 1))
+    framed[(slice(None), *inside)] = bare = photograph[:, inside[1]]
+    (plain,) = lumas(ffmpeg, [bare])
+    assert max(np.abs(luma[inside] - plain).mean() for luma in lumas(ffmpeg, framed)) <= 3
+
+
+def test_a_pale_border_agrees_with_the_reference(ffmpeg, backend):
+    picture = np.pad(hazy_scene(80, 44), ((8, 8), (8, 8), (0, 0)), constant_values=0.93)
+    check(ffmpeg, backend, from_rgb(picture, "nv12"), "auto")
+
+
+@pytest.mark.parametrize("format", ["rgba", "yuva444p"])
+def test_the_colour_of_hidden_pixels_does_not_count(ffmpeg, backend, format):
+    picture = hazy_scene(96, 54)
+    hidden = np.add.outer(np.arange(54), np.arange(96)) < 41
+    results = []
+    for gray in (0, 0.9):
+        frame = from_rgb(np.where(hidden[..., None], gray, picture), format)
+        frame.planes[3][:] = np.where(hidden, 0, 255)
+        results.append(check(ffmpeg, backend, frame, "auto").planes[0][~hidden])
+    assert np.array_equal(*results)
+    assert np.abs(results[0] - frame.planes[0][~hidden]).mean() > 5
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_few_bits_in_16_are_cleared_as_the_full_range_is(ffmpeg, backend, bits):
+    full, scale = from_rgb(hazy_scene(96, 54), "gbrp16"), 2 ** (16 - bits)
+    dim = replace(full, planes=[plane // scale for plane in full.planes])
+    expected = np.array(ffmpeg.filter("dehaze", full, backend=backend).frame.planes)
+    found = np.array(check(ffmpeg, backend, dim, "auto").planes) * scale
+    assert np.abs(expected - full.planes).mean() > 10 * 257
+    assert np.abs(found - expected).mean() < 257
