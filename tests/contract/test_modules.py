@@ -8,7 +8,12 @@ from contract.table import each_cuda_filter, samples
 pytestmark = pytest.mark.host_driver
 
 # The driver compiles about 1.3 MB of PTX a second.
-MOST_PTX_BYTES = {"blockmatch": 1_000_000, "denoise": 700_000, "stabilize": 600_000}
+MOST_PTX_BYTES = {
+    "blockmatch": 1_000_000,
+    "dehaze": 600_000,
+    "denoise": 700_000,
+    "stabilize": 600_000,
+}
 USUAL_MOST_PTX_BYTES = 500_000
 
 

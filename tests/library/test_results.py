@@ -46,9 +46,12 @@ def test_a_dehazer_equals_the_filter_on_a_clip(library, ffmpeg, backend, mode, t
     clip = [scene(format, **tags) for _ in range(4)]
     for n, frame in enumerate(clip):
         frame.planes[:3] = [(p * (1 - 0.005 * n)).astype(p.dtype) for p in frame.planes[:3]]
-    expected = ffmpeg.filter(f"dehaze={mode}:temporal=2:stats=1", clip, backend=backend).frames
+    # Read as HDR, the scene is clear, so the gate alone would leave it as it is.
+    filters = f"dehaze={mode}:adapt=0.5:temporal=2:stats=1"
+    expected = ffmpeg.filter(filters, clip, backend=backend).frames
     transfer = {"smpte2084": "pq", "arib-std-b67": "hlg"}.get(tags.get("transfer"), "sdr")
     options = {"mode": mode, "transfer": transfer, "bits": 10 if format == "gbrp10" else None}
+    options["adapt"] = 0.5
     dehazer = library.Dehazer(temporal=2, stats=True, **options)
     for frame, result in zip(clip, expected, strict=True):
         assert_same(dehazer(to(backend, as_array(frame))), as_array(result))

@@ -22,7 +22,7 @@ HDR10 = (
     "master-display=G(8500,39850)B(6550,2300)R(35400,14600)WP(15635,16450)L(10000000,50)"
 )
 HAZY = (
-    "testsrc2=size=64x48:rate=10:duration=0.3,format=rgb24,colorlevels=romin=.5:gomin=.5:bomin=.5"
+    "testsrc2=size=64x48:rate=10:duration=0.3,format=rgb24,colorlevels=romin=.6:gomin=.6:bomin=.6"
 )
 
 
