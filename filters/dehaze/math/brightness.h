@@ -99,7 +99,7 @@ private:
 
 CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,
                                  const ToneSums& tones, float white) {
-    Measures measures{steering, scaled(lighting.airlight, white)};
+    Measures measures{steering, scaled(lighting.airlight, white), {}, {}};
     measures.steering.level = max(steering.level, lighting.plain_level);
     // Darkness that fills much of the picture, or in a dim one, is the night. Else it is a
     // dashboard or a doorway, which does not make the day dim.
