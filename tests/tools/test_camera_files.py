@@ -213,14 +213,14 @@ def test_a_gif_keeps_its_colours_and_its_frames(user, ordinary):
 
 @pytest.mark.parametrize("output", ["o.webm", "o.mkv"])
 def test_webm_keeps_its_alpha(user, output):
-    alpha = "format=yuva420p,geq=lum='p(X,Y)':a='255*gte(X,32)'"
+    alpha = "format=yuva420p,geq=lum='p(X,Y)':a='255*gte(X,8)'"
     user.film("in.webm", f'-f lavfi -i sine=d=0.4 -vf "{alpha}"', size="64x48")
     assert notes(user.dehaze("in.webm", output, "--cpu")) == []
     user.assert_dehazed("in.webm", output)
     decoder = "-c:v libvpx-vp9" * (output == "o.webm")
     found = user.ffmpeg(f"{decoder} -i {output} -vf format=rgba,alphaextract -f rawvideo -")
     columns = np.frombuffer(found, np.uint8).reshape(-1, 64).mean(0)
-    assert np.abs(columns - 255 * (np.arange(64) >= 32)).max() < 8
+    assert np.abs(columns - 255 * (np.arange(64) >= 8)).max() < 8
 
 
 def dolby_vision(user, profile):

@@ -21,7 +21,7 @@ from tools.user import FLEET, User
 # change would count as a cut, after which earlier frames do not matter.
 DRIFTING = (
     "testsrc2=size=64x48:rate=30000/1001:duration={},"
-    "geq='lum(X,Y)*0.4+100+2.5*sin(N*N)':'64+cb(X,Y)/2':'64+cr(X,Y)/2'"
+    "geq='150+lum(X,Y)/4':'96+cb(X,Y)/4+2*sin(N*N)':'96+cr(X,Y)/4'"
 )
 UNEVEN = "-vf settb=1/90000,setpts=N*3003+mod(N*N\\\\,7)*401 -fps_mode vfr -enc_time_base filter"
 OPEN_H264 = "-c:v libx264 -x264-params open-gop=1:keyint=12:scenecut=0:bframes=3:b-adapt=0"

@@ -129,7 +129,8 @@ def test_an_interrupted_folder_leaves_no_fragment_and_no_process(user, card):
 
 def test_a_preview_has_frames_from_across_the_clip_at_several_strengths(user):
     user.film("in.mkv", "-vf fade=out:0:200 -c:v ffv1", seconds=4, size="320x180")
-    assert "out.preview.jpg" in user.dehaze("in.mkv", "out.mp4", "--preview", "strength=0.8")
+    options = "strength=0.8:adapt=0:brightness=0"  # as it fades, the pattern stops looking hazy
+    assert "out.preview.jpg" in user.dehaze("in.mkv", "out.mp4", "--preview", options)
     assert set(user.files()) == {"in.mkv", "out.preview.jpg"}
     sheet = cv2.imread(str(user.folder / "out.preview.jpg"), cv2.IMREAD_GRAYSCALE)
     cells = np.pad(sheet, ((0, 0), (0, 4))).reshape(4, 208, 5, 324)[:, 28:, :, :320]
