@@ -97,14 +97,15 @@ def test_a_flash_leaves_no_trace(ffmpeg, backend, mode, lift):
 def test_a_white_van_does_not_jolt_the_scene(ffmpeg, mode):
     still = hazy_scene(320, 180) * 0.8
     with_van = still.copy()
-    with_van[120:165, 230:300] = 0.93
+    # With some grain, or it would pass for a logo.
+    with_van[120:165, 230:300] = np.random.default_rng(0).normal(0.93, 0.004, (45, 70, 1))
 
     def largest_step(temporal):
         frames = run(ffmpeg, "cpu", [still] * 32 + [with_van] * 8, mode=mode, temporal=temporal)
         return np.abs(np.diff([frame.planes[0][:, :150].mean() for frame in frames])).max()
 
     jolt = largest_step(0)
-    assert jolt > 1
+    assert jolt > 2
     assert largest_step(31) < jolt / 8
 
 
