@@ -110,7 +110,7 @@ private:
     };
 
     CF_DEVICE Line line(int j, int u, int v) const {
-        Line line{load_skewed<row_words + 1>(own_ + j * stride_ - 1)};
+        Line line{load_skewed<row_words + 1>(own_ + j * stride_ - 1), {}};
         const auto other = load_skewed<row_words + 1>(other_ + (v + j) * stride_ + u - 1);
         CF_UNROLL
         for (int i = 0; i < window + 2; i++)

@@ -39,7 +39,9 @@ def seen_from(scene, x=0.0, y=0.0, degrees=0.0):
 def view_of_size(width, height, *move):
     """OpenCV warps no very long side, so there the picture repeats."""
     part = seen_from(landscape(min(width, 4096), min(height, 4096)), *move)
-    return np.pad(part, [(0, height - part.shape[0]), (0, width - part.shape[1]), (0, 0)], "reflect")
+    return np.pad(
+        part, [(0, height - part.shape[0]), (0, width - part.shape[1]), (0, 0)], "reflect"
+    )
 
 
 def with_noise(frame, sigma, seed, shape=lambda noise, plane: noise):

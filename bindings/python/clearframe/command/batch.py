@@ -168,8 +168,7 @@ def run_batch(batch: Batch) -> list[Result]:
     _check_options(wanted)
     print(
         f"{len(wanted)} to {template.settings.verb}, "
-        f"{len(backlog.done)} already in {template.output}, "
-        + left_out(others)
+        f"{len(backlog.done)} already in {template.output}, " + left_out(others)
     )
 
     results = {}

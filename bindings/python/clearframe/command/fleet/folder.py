@@ -60,8 +60,7 @@ def filter_folder(programs: Programs, request: Request) -> None:
     wanted, faults = backlog.wanted, list(backlog.faults.values())
     print(
         f"{len(wanted)} videos to {request.settings.verb}, "
-        f"{len(backlog.done)} already in {request.output}, "
-        + left_out(others)
+        f"{len(backlog.done)} already in {request.output}, " + left_out(others)
     )
     if wanted:
         faults += run_jobs(programs, request, wanted, ledger)
