@@ -34,7 +34,7 @@ Status cuCtxPopCurrent_v2(Context** context) {
         if (context != nullptr) {
             *context = &current;
         }
-        driver.context_stack().pop_back();
+        driver.pop_context();
     });
 }
 

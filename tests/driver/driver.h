@@ -102,6 +102,11 @@ public:
     static Status release(const char* function, const Body& body);
 
     std::vector<Context*>& context_stack() { return context_stacks_[std::this_thread::get_id()]; }
+    // Threads come and go, and what is left of them would count as the program's own growth.
+    void pop_context() {
+        context_stack().pop_back();
+        std::erase_if(context_stacks_, [](const auto& entry) { return entry.second.empty(); });
+    }
     // The current context, even if a kernel has failed in it.
     Context& current_context();
     Context& healthy_context();

@@ -98,7 +98,8 @@ def test_the_end_of_a_stream_takes_no_more_memory(ffmpeg):
     frame = 1280 * 720 * 3 // 2
     graph = "color=s=1280x720:d=4,format=nv12,hwupload_cuda,stabilize_cuda"
     report = ffmpeg.run("-lavfi", graph, "-f", "null", "-", driver={"dry_run": 1}).report
-    assert 45 * frame < report["peak_bytes"] < 60 * frame
+    # Let go all at once, they would take 90 frames. Some wait in ffmpeg's queues.
+    assert 45 * frame < report["peak_bytes"] < 80 * frame
 
 
 def test_a_chunk_with_the_stated_neighbours_equals_the_whole_run(ffmpeg):
