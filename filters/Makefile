@@ -36,12 +36,13 @@ CF_PTX   := $(patsubst %.o,%,$(filter %.ptx.o,$(CF_BUILT)))
 
 # Host code. With no exceptions, RTTI or guarded statics, libavfilter needs no libstdc++.
 # -isystem keeps -Wextra out of the C headers, and -MD still tracks them. The loops need -O3 to
-# be vectorised, but a sanitizer's own level compiles three times as fast.
+# be vectorised, but a sanitizer's own level compiles three times as fast. A function that might be
+# interposed is not inlined, and so misses the AVX2 of its caller.
 $(CF_HOST): CXXFLAGS := $(filter-out -Wno-pointer-sign %missing-prototypes,$(CXXFLAGS)) \
     -I$(SRC_LINK)/$(CF_DIR) -isystem $(SRC_LINK) \
     $(patsubst -I%,-isystem %,$(filter -I%,$(CFLAGS))) \
     $(if $(filter -fsanitize=%,$(CXXFLAGS)),,-O3 -ftree-vectorize) \
-    -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd \
+    -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-semantic-interposition \
     -ffp-contract=off -fno-exceptions -fno-rtti -fno-threadsafe-statics \
     -Wall -Wextra -Wno-missing-field-initializers
 $(CF_HOST): CXX_DEPFLAGS = -MD -MF $(@:.o=.d) -MT $@
