@@ -47,8 +47,9 @@ def test_noise_is_reduced_under_a_moving_camera(ffmpeg, shape, gain):
     )
 
 
-def test_black_bars_do_not_hide_the_noise(ffmpeg):
-    graph = "pad=256:400:0:128,denoise=stats=1,crop=256:144:0:128"
+@pytest.mark.parametrize("dither", [0, 2])
+def test_black_bars_do_not_hide_the_noise(ffmpeg, dither):
+    graph = f"pad=256:400:0:128,noise=c0s={dither}:c0f=t+u,denoise=stats=1,crop=256:144:0:128"
     result = ffmpeg.filter(graph, filmed(panning())[1]).frames[-1]
     assert float(result.metadata["lavfi.denoise.sigma"]) == pytest.approx(10, rel=0.1)
 

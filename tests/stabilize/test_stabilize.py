@@ -4,6 +4,7 @@
 import re
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from harness import from_rgb
@@ -57,6 +58,18 @@ def test_chroma_siting_and_the_shape_of_pixels_are_honoured(ffmpeg, backend, pla
     graph = f"setparams=chroma_location={place},setsar=2,stabilize=crop=0.4:mode=lock"
     results = ffmpeg.filter(graph, clip, backend=backend).frames
     assert_is_reference(results, clip, crop=0.4, mode="lock", aspect=2, siting=siting)
+
+
+@pytest.mark.parametrize("parallax", [0, 5])
+def test_stretch_is_limited_and_with_parallax_left_alone(ffmpeg, parallax):
+    def picture(n):
+        sway = (-1) ** n
+        wide = seen_from(landscape(176, 96), 2 * sway)
+        wide[:, 60:110] = seen_from(landscape(176, 96), 2 * sway, parallax * n)[:, 60:110]
+        return cv2.resize(wide[:, 8 + 2 * sway : 168 - 2 * sway], (160, 96))
+
+    clip = [from_rgb(picture(n), "gray") for n in range(5)]
+    assert_is_reference(ffmpeg.filter("stabilize=crop=0.3", clip).frames, clip, crop=0.3)
 
 
 def test_stats_undo_a_known_move(ffmpeg, backend):

@@ -35,7 +35,7 @@ struct Probes {
     CF_INLINE bool is_live(int plane, int i) const {
         const Probe& own = of(plane, 0)[i];
         const bool is_at_an_end = own.level < 17 || own.level > 234;
-        return mean_from(0, own.energy) > (is_at_an_end ? 0.25f : 0.0025f);
+        return mean_from(0, own.energy) > (is_at_an_end ? 1 : 0.0025f);
     }
 };
 

@@ -45,7 +45,7 @@ class Probes:
         )
         blocks = blocks.swapaxes(2, 3).reshape(len(stack), total, 8, 8)[:, chosen]
         level = blocks[0].mean((1, 2))
-        least = np.where((level < 17) | (level > 234), 0.25, 0.0025)
+        least = np.where((level < 17) | (level > 234), 1, 0.0025)
         self.blocks = blocks[:, mean_of(energies(blocks[0])) > least]
         self.levels = self.blocks.mean((2, 3))
 
