@@ -48,10 +48,11 @@ kernel_files = run_command(find_sources, '*/*.cu', meson.current_source_dir(),
 embedded_ptx = []
 foreach file : have_cuda and get_option('library') ? kernel_files : []
   name = file.replace('.cu', '').underscorify()
-  flags = ['-ptx', '-arch=compute_75']
+  compute = name.contains('_sm') ? name.split('_sm')[-1].to_int() : 60
+  flags = ['-ptx', '-arch=compute_@0@'.format(compute < 75 ? 75 : compute)]
   if cuda_compiler == 'clang'
-    flags = ['@' + meson.current_source_dir() / 'clang.args',
-             '--cuda-gpu-arch=' + (name.endswith('_sm61') ? 'sm_61' : 'sm_60')]
+    flags = ['@' + meson.current_source_dir() / 'clang.args', f'--cuda-gpu-arch=sm_@compute@']
+    flags += compute < 75 ? [] : ['-Xclang', '-target-feature', '-Xclang', '+ptx70']
   endif
   ptx = custom_target(name + '.ptx',
     input: file,

@@ -49,11 +49,13 @@ $(CF_HOST): CXX_DEPFLAGS = -MD -MF $(@:.o=.d) -MT $@
 $(CF_HOST): $(CF_SRC)/filters/Makefile
 
 # Device code. These flags replace FFmpeg's, which say C++11 and bring in its compat header.
+cf_compute = $(or $(strip $(foreach n,$(2),$(if $(filter %_sm$(n).ptx,$@),$(n)))),$(1))
 ifdef CONFIG_CUDA_NVCC
-CF_NVCCFLAGS = -ptx -arch=compute_75
+CF_NVCCFLAGS = -ptx -arch=compute_$(call cf_compute,75,80)
 else
 CF_NVCCFLAGS = @$(SRC_LINK)/$(CF_DIR)/cuda/clang.args \
-    --cuda-gpu-arch=$(if $(filter %_sm61.ptx,$@),sm_61,sm_60)
+    --cuda-gpu-arch=sm_$(call cf_compute,60,61 75 80) \
+    $(if $(call cf_compute,,75 80),-Xclang -target-feature -Xclang +ptx70)
 endif
 
 cf_family_of = $(notdir $(patsubst %/,%,$(dir $(1))))

@@ -54,8 +54,10 @@ public:
         return context == context_ && stream == stream_;
     }
     int multiprocessors() const { return multiprocessors_; }
-    // Whether it can run the kernels of a file named *_sm61.cu.
+    // Whether it can run the kernels of a file named *_sm61.cu, *_sm75.cu or *_sm80.cu.
     bool has_dot_products() const { return compute_capability_ >= 61; }
+    bool is_turing_or_later() const { return compute_capability_ >= 75; }
+    bool is_ampere_or_later() const { return compute_capability_ >= 80; }
 
     // The calls below need the context to be current.
     int push();
