@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include <boost/context/detail/fcontext.hpp>
+#include <sanitizer/common_interface_defs.h>
 
+#include <boost/context/detail/fcontext.hpp>
+#include <optional>
+
+#include "emulated_device.h"
 #include "guarded_buffer.h"
 
 namespace cf::emulated {
@@ -11,20 +15,38 @@ namespace cf::emulated {
 // boost::context::fiber unwinds a stack to drop it and hides the switch from AddressSanitizer.
 class Fibre {
 public:
-    // `body` starts at the first resume() and never returns.
-    Fibre(void (*body)(Fibre&), size_t index);
+    // Stands for the caller's own stack.
+    Fibre() = default;
+    // `body` starts at the first switch to it, and never returns.
+    Fibre(void (*body)(), size_t index);
 
-    void resume();  // from outside
-    void suspend(); // from inside
+    // Inline, since the processor mispredicts every return that follows a switch.
+    __attribute__((always_inline)) void switch_to(Fibre& next) {
+        void* saved = nullptr;
+#ifdef CF_ADDRESS_SANITIZER
+        __sanitizer_start_switch_fiber(&saved, next.bottom_, next.size_);
+#endif
+        next_ = &next;
+        arrive(boost::context::detail::jump_fcontext(next.context_, this), saved);
+    }
 
 private:
+    static void arrive(boost::context::detail::transfer_t from, [[maybe_unused]] void* saved) {
+        auto& left = *static_cast<Fibre*>(from.data);
+        left.context_ = from.fctx;
+#ifdef CF_ADDRESS_SANITIZER
+        __sanitizer_finish_switch_fiber(saved, &left.bottom_, &left.size_);
+#endif
+    }
     static void enter(boost::context::detail::transfer_t from);
 
-    void (*body_)(Fibre&);
-    GuardedBuffer stack_;
-    boost::context::detail::fcontext_t inside_, outside_ = nullptr;
-    const void* outside_stack_ = nullptr;
-    size_t outside_stack_size_ = 0;
+    boost::context::detail::fcontext_t context_ = nullptr;
+    Fibre* next_ = nullptr;
+    void (*body_)() = nullptr;
+    std::optional<GuardedBuffer> stack_;
+    // For AddressSanitizer.
+    [[maybe_unused]] const void* bottom_ = nullptr;
+    [[maybe_unused]] size_t size_ = 0;
 };
 
 } // namespace cf::emulated

@@ -54,9 +54,9 @@ private:
     void run_warp();
     bool release_warp();
     Thread* next_lane();
-    void resume(Thread& thread);
+    Fibre& next_fibre();
     [[noreturn]] void abandon(Fault fault);
-    [[noreturn]] static void run_threads(Fibre& fibre);
+    [[noreturn]] static void run_threads();
 
     Launch launch_{};
     std::vector<Thread> threads_;
@@ -67,12 +67,14 @@ private:
     std::array<uint32_t, warp_size> shuffled_{};
     void* dynamic_shared_ = nullptr;
     std::optional<Fault> fault_;
+    Fibre home_;
     std::deque<Fibre> fibres_;
     std::vector<Fibre*> idle_fibres_;
     std::minstd_rand random_; // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat
 };
 
-Scheduler scheduler; // NOLINT(cert-err58-cpp)
+// Never destroyed: unmapping a thousand stacks would take longer than most tests.
+Scheduler& scheduler = *new Scheduler; // NOLINT(cert-err58-cpp)
 
 // CF_SHARED variables are this library's only thread-local storage, so its whole segment can go.
 void poison_static_shared() {
@@ -155,8 +157,11 @@ void Scheduler::run_block() {
 void Scheduler::run_warp() {
     do {
         lanes_visited_ = 0;
-        while (Thread* thread = next_lane()) {
-            resume(*thread);
+        if (Fibre& first = next_fibre(); &first != &home_) {
+            home_.switch_to(first);
+        }
+        if (fault_) {
+            abandon(*fault_);
         }
     } while (release_warp());
 }
@@ -198,50 +203,47 @@ bool Scheduler::release_warp() {
     return true;
 }
 
-void Scheduler::resume(Thread& thread) {
-    if (thread.state == State::unstarted) {
+// Each lane hands over to the next, and the last to run_warp.
+Fibre& Scheduler::next_fibre() {
+    current_ = next_lane();
+    if (current_ == nullptr) {
+        return home_;
+    }
+    if (current_->state == State::unstarted) {
         if (idle_fibres_.empty()) {
             idle_fibres_.push_back(&fibres_.emplace_back(run_threads, fibres_.size()));
         }
-        thread.fibre = idle_fibres_.back();
+        current_->fibre = idle_fibres_.back();
         idle_fibres_.pop_back();
     }
-    current_ = &thread;
-    threadIdx = thread.index;
-    thread.fibre->resume();
-    if (fault_) {
-        abandon(*fault_);
-    }
+    threadIdx = current_->index;
+    return *current_->fibre;
 }
 
-void Scheduler::run_threads(Fibre& fibre) {
+void Scheduler::run_threads() {
     Scheduler& self = scheduler;
+    Fibre& own = *self.current_->fibre;
     for (;;) {
-        // Lanes start in one pass, so those that follow a lane that never waited are unstarted too.
-        for (bool never_waited = true; never_waited && self.current_ != nullptr;) {
-            Thread& thread = *self.current_;
-            thread.fibre = &fibre;
-            threadIdx = thread.index;
-            self.launch_.kernel->run_thread(self.launch_.args);
-            never_waited = thread.state == State::unstarted;
-            thread.state = State::done;
-            self.current_ = never_waited ? self.next_lane() : nullptr;
+        self.launch_.kernel->run_thread(self.launch_.args);
+        self.current_->state = State::done;
+        self.idle_fibres_.push_back(&own);
+        if (Fibre& next = self.next_fibre(); &next != &own) {
+            own.switch_to(next);
         }
-        self.idle_fibres_.push_back(&fibre);
-        fibre.suspend();
     }
 }
 
-void Scheduler::wait(State state, uint32_t offered) {
+__attribute__((always_inline)) inline void Scheduler::wait(State state, uint32_t offered) {
     current_->state = state;
     current_->offered = offered;
-    current_->fibre->suspend();
+    Fibre& own = *current_->fibre;
+    own.switch_to(next_fibre());
 }
 
-// An exception cannot leave a fibre, so resume() throws it instead.
+// An exception cannot leave a fibre, so run_warp throws it instead.
 void Scheduler::fail(Status status, const std::string& reason) {
     fault_ = Fault{status, reason};
-    current_->fibre->suspend();
+    current_->fibre->switch_to(home_);
     std::abort();
 }
 
