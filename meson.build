@@ -16,6 +16,13 @@ with_video = not get_option('pictures_only')
 standalone = get_option('standalone')
 runtime_link_args = standalone ? ['-static-libstdc++', '-static-libgcc'] : []
 
+# A trap is half the code of a message, and needs no data that each process must relocate. What the
+# checks left out would find ends in a bad access, which AddressSanitizer reports.
+sanitized = get_option('b_sanitize') != 'none'
+sanitizer_args = ['-fno-sanitize=null,object-size,pointer-overflow,vptr',
+                  '-fsanitize-undefined-trap-on-error', '-g1']
+add_project_arguments(sanitized ? sanitizer_args : [], language: ['c', 'cpp'])
+
 # The Python package, with the programs inside it, so that none shadows the system's FFmpeg.
 if get_option('wheel')
   home_dir = import('python').find_installation(pure: false).get_install_dir() / 'clearframe'
@@ -49,8 +56,11 @@ if with_video
   # FFmpeg's make knows what is stale, so it is always asked.
   ffmpeg_target = custom_target('ffmpeg-programs',
     output: ['ffmpeg', 'ffprobe'],
-    command: [python, files('build-aux/build_ffmpeg.py'), ffmpeg_source, meson.current_build_dir(),
+    command: [python, files('build-aux/build_ffmpeg.py'),
+              ptx_files.length() > 0 ? '--with-built-ptx' : [],
+              ffmpeg_source, meson.current_build_dir(),
               '--', configure_args, get_option('ffmpeg_args')],
+    depends: ptx_files,
     build_always_stale: true,
     build_by_default: true,
     console: true,
@@ -86,7 +96,9 @@ if have_tests
     dependencies: ffnvcodec_dep,
   )
   subdir('tests')
-  subdir('bench')
+  if not sanitized
+    subdir('bench')
+  endif
 endif
 
 without_cuda = (get_option('gpu_compiler') == 'none'

@@ -18,6 +18,8 @@ from source_tree import BuildError
 
 PROGRAMS = ("ffmpeg", "ffprobe")
 LINK_ORDER = ("avdevice", "avfilter", "avformat", "avcodec", "swresample", "swscale", "avutil")
+# These hold none of the filters' code and call none, and would take most of a sanitizer's build.
+NOT_SANITIZED = "libavcodec/%.o libavformat/%.o libswscale/%.o: CFLAGS += -fno-sanitize=all"
 
 
 def configure(objects: Path, args: list[str]) -> None:
@@ -56,10 +58,11 @@ def write_link_args(objects: Path) -> None:
     (objects / "link.args").write_text("\n".join([archives, *system]) + "\n")
 
 
-def make(objects: Path) -> None:
+def make(objects: Path, with_built_ptx: bool) -> None:
     """With a count of the steps in place of their names."""
     jobs = [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
-    command = ["make", "--silent", *jobs, *PROGRAMS]
+    command = ["make", "--silent", f"--eval={NOT_SANITIZED}", *jobs, *PROGRAMS]
+    command += ["CF_BUILT_PTX=../cuda"] * with_built_ptx
     plan = subprocess.run([*command, "--dry-run"], cwd=objects, capture_output=True, text=True)
     if not (plan.stdout or plan.returncode):
         return
@@ -89,13 +92,14 @@ def main() -> None:
     parser.add_argument("source", type=Path, help="FFmpeg tarball or tree")
     parser.add_argument("build", type=Path, help="Meson's build folder")
     parser.add_argument("configure_args", nargs="*")
+    parser.add_argument("--with-built-ptx", action="store_true", help="take it from BUILD/cuda")
     args = parser.parse_args()
     objects = args.build / "ffmpeg-build"
     with (args.build / "ffmpeg.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         source_tree.update(args.source, args.build / "ffmpeg-src")
         configure(objects, args.configure_args)
-        make(objects)
+        make(objects, args.with_built_ptx)
         for name in PROGRAMS:
             publish(objects / name, args.build)
 

@@ -72,13 +72,13 @@ if get_option('stock_bilateral')
   configure_args += '--disable-filter=bilateral_cuda'
 endif
 
-if get_option('b_sanitize') != 'none'
+if sanitized
   sanitize = '-fsanitize=' + get_option('b_sanitize')
-  compile = sanitize + ' -fno-sanitize-recover=all -fno-omit-frame-pointer -g1'
+  compile = ' '.join([sanitize, '-fno-omit-frame-pointer'] + sanitizer_args)
   configure_args += ['--extra-cflags=' + compile, '--extra-cxxflags=' + compile,
-                     '--extra-ldflags=' + sanitize, '--optflags=-O1']
+                     '--extra-ldflags=' + sanitize, '--optflags=-Og']
 endif
-if get_option('debug') or get_option('b_sanitize') != 'none'
+if get_option('debug') or sanitized
   configure_args += '--disable-stripping'
 endif
 if not get_option('debug')

@@ -44,7 +44,9 @@ endif
 kernel_files = run_command(find_sources, '*/*.cu', meson.current_source_dir(),
                            check: true).stdout().split()
 
-# The library's kernels. FFmpeg's make compiles its own, with the same flags: see filters/Makefile.
+# The library's kernels, which FFmpeg takes too. Without them it compiles its own, with the same
+# flags: see filters/Makefile.
+ptx_files = []
 embedded_ptx = []
 foreach file : have_cuda and get_option('library') ? kernel_files : []
   name = file.replace('.cu', '').underscorify()
@@ -62,6 +64,7 @@ foreach file : have_cuda and get_option('library') ? kernel_files : []
     command: [cuda_program, flags, '-std=c++20', '-O3', '-I' + meson.project_source_root(),
               '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
   )
+  ptx_files += ptx
   embedded_ptx += custom_target(name + '.ptx.c',
     input: ptx,
     output: name + '.ptx.c',

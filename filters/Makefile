@@ -36,12 +36,12 @@ CF_PTX   := $(patsubst %.o,%,$(filter %.ptx.o,$(CF_BUILT)))
 
 # Host code. With no exceptions, RTTI or guarded statics, libavfilter needs no libstdc++.
 # -isystem keeps -Wextra out of the C headers, and -MD still tracks them. The loops need -O3 to
-# be vectorised, but a sanitizer's own level compiles three times as fast. A function that might be
+# be vectorised, but under a sanitizer -O1 compiles three times as fast. A function that might be
 # interposed is not inlined, and so misses the AVX2 of its caller.
 $(CF_HOST): CXXFLAGS := $(filter-out -Wno-pointer-sign %missing-prototypes,$(CXXFLAGS)) \
     -I$(SRC_LINK)/$(CF_DIR) -isystem $(SRC_LINK) \
     $(patsubst -I%,-isystem %,$(filter -I%,$(CFLAGS))) \
-    $(if $(filter -fsanitize=%,$(CXXFLAGS)),,-O3 -ftree-vectorize) \
+    $(if $(filter -fsanitize=%,$(CXXFLAGS)),-O1,-O3 -ftree-vectorize) \
     -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-semantic-interposition \
     -ffp-contract=off -fno-exceptions -fno-rtti -fno-threadsafe-statics \
     -Wall -Wextra -Wno-missing-field-initializers
@@ -60,6 +60,14 @@ endif
 
 cf_family_of = $(notdir $(patsubst %/,%,$(dir $(1))))
 cf_source_of = $(CF_SRC)/cuda/$(2)/$(patsubst cf_$(2)_%.ptx,%.cu,$(notdir $(1)))
+
+# CF_BUILT_PTX is a folder that has each FAMILY_STEM.ptx already.
+ifdef CF_BUILT_PTX
+$(foreach ptx,$(CF_PTX),\
+    $(eval $(ptx): $(patsubst cf_%,$(CF_BUILT_PTX)/%,$(notdir $(ptx))) | $(dir $(ptx))))
+$(CF_PTX):
+	$(Q)cp $(filter %.ptx,$^) $@
+else
 $(foreach ptx,$(CF_PTX),\
     $(eval $(ptx): $(call cf_source_of,$(ptx),$(call cf_family_of,$(ptx))) | $(dir $(ptx))))
 
@@ -69,6 +77,7 @@ $(CF_PTX): $(CF_SRC)/filters/Makefile $(CF_SRC)/cuda/clang.args config.h
 	    $(firstword $(filter %.cu,$^))
 
 -include $(wildcard $(CF_PTX:=.dep))
+endif
 
 clean::
 	$(RM) $(foreach suffix,$(CLEANSUFFIXES) *.dep,$(addsuffix $(suffix),$(sort $(dir $(CF_BUILT)))))

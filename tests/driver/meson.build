@@ -2,7 +2,7 @@
 # Static, so that the programs also run on a GPU machine that has no Boost.
 driver_deps = [dependency('boost', modules: ['context'], static: true), dependency('threads')]
 driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
-driver_options = ['optimization=' + (get_option('b_sanitize') == 'none' ? '2' : '1')]
+driver_options = ['optimization=' + (sanitized ? '1' : '2')]
 
 driver_core = static_library('driver_core',
   'api_context.cpp', 'api_device.cpp', 'api_errors.cpp', 'api_launch.cpp', 'api_memory.cpp',

@@ -72,6 +72,7 @@ class FFmpeg:
         folder = self.build_dir / "tests/driver"
         search_path = [str(folder), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
         settings = {f"CF_DRIVER_{key.upper()}": str(value) for key, value in (driver or {}).items()}
+        settings["ASAN_OPTIONS"] = "handle_sigill=1"  # says where undefined behaviour has trapped
         return {**os.environ, **settings, "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
 
     def run(
