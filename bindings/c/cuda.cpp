@@ -111,8 +111,8 @@ private:
         return release(memory);
     }
 
-    int load(const KernelName& name) override {
-        return load_from_text(reinterpret_cast<const char*>(name.file.data), name);
+    int load(const Wanted& wanted) override {
+        return load_from_text(reinterpret_cast<const char*>(wanted.file.data), wanted);
     }
 
     CudaFunctions& driver_;

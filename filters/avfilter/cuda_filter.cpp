@@ -41,11 +41,11 @@ int allocate_from(AVBufferRef* pool, const Geometry& geometry, FramePtr& frame) 
 
 } // namespace
 
-int FilterGpu::load(const KernelName& name) {
+int FilterGpu::load(const Wanted& wanted) {
     char* text = nullptr;
-    CF_TRY(ff_cf_expand_ptx(log().reader, name.file.data, *name.file.size, &text));
+    CF_TRY(ff_cf_expand_ptx(log().reader, wanted.file.data, *wanted.file.size, &text));
     const std::unique_ptr<char, AvDeleter> owner(text);
-    return load_from_text(text, name);
+    return load_from_text(text, wanted);
 }
 
 int CudaFilter::query_formats(AVFilterFormatsConfig** inputs,

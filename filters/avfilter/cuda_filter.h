@@ -13,7 +13,7 @@ public:
     using Gpu::Gpu;
 
 private:
-    int load(const KernelName& name) override;
+    int load(const Wanted& wanted) override;
 };
 
 class CudaFilter : public Filter {

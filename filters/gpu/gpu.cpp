@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "filters/gpu/gpu.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -8,7 +9,7 @@
 #include <ffnvcodec/dynlink_loader.h>
 #include <pthread.h>
 
-#include "filters/gpu/ptx.h"
+#include "filters/gpu/overlap.h"
 
 namespace cf {
 namespace {
@@ -21,6 +22,14 @@ CUdeviceptr device_address(const void* pointer) {
 
 bool is_same_text(const char* first, const char* second) {
     return first == second || std::strcmp(first, second) == 0;
+}
+
+// The driver keeps about a kilobyte for each thread that has ever called it. By this count, its
+// cache has the kernels of a process that opens filters again and again.
+bool may_start_thread() {
+    constexpr size_t most = 256;
+    static std::atomic<size_t> started;
+    return started++ < most;
 }
 
 } // namespace
@@ -36,6 +45,7 @@ struct Gpu::Module {
     const Gpu* gpu;
     pthread_t thread;
     bool has_thread;
+    bool is_linked;
     CUresult result; // of the first call that has failed
     const char* failed_call;
 
@@ -119,6 +129,9 @@ int Gpu::read_attributes() {
     CF_TRY(CALL(cuCtxGetDevice, &device));
     CF_TRY(CALL(cuDeviceComputeCapability, &major, &minor, device));
     compute_capability_ = 10 * major + minor;
+    if (compute_capability_ >= least_overlapping_compute)
+        launch_overlapped_ =
+            reinterpret_cast<void*>(FFNV_SYM_FUNC(driver_->lib, "cuLaunchKernelEx"));
     return CALL(cuDeviceGetAttribute, &multiprocessors_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                 device);
 }
@@ -140,8 +153,9 @@ int Gpu::in_context_if_possible(const Release& call) {
     return min(status, pushed < 0 ? pushed : pop());
 }
 
-void Gpu::unload_modules() {
-    while (Module* const loaded = modules_) {
+void Gpu::unload_modules(const Module* kept) {
+    while (modules_ != kept) {
+        Module* const loaded = modules_;
         if (loaded->module)
             in_context_if_possible([&] { return CALL(cuModuleUnload, loaded->module); });
         modules_ = loaded->next;
@@ -149,19 +163,28 @@ void Gpu::unload_modules() {
     }
 }
 
-int Gpu::load_from_text(const char* ptx, const KernelName& name) {
-    Malloced<char> text = isolate_entry(ptx, EntryName(name));
-    auto* const module = text ? static_cast<Module*>(std::malloc(sizeof(Module))) : nullptr;
-    if (!module)
-        return out_of_memory;
-    *module = {.name = name, .next = modules_, .text = text.release(), .gpu = this};
-    modules_ = module;
+int Gpu::load_from_text(const char* ptx, const Wanted& wanted) {
+    for (const auto& list : wanted.lists)
+        for (const KernelName& name : list) {
+            if (name.file.data != wanted.file.data || find(name))
+                continue;
+            Malloced<char> text = isolate_entry(ptx, EntryName(name));
+            if (text && launch_overlapped_)
+                text = with_wait_for_predecessor(text.get());
+            auto* const module = text ? static_cast<Module*>(std::malloc(sizeof(Module))) : nullptr;
+            if (!module)
+                return out_of_memory;
+            *module = {.name = name, .next = modules_, .text = text.release(), .gpu = this};
+            modules_ = module;
+        }
     return 0;
 }
 
 int Gpu::finish_loading(Module& module) {
     if (module.has_thread)
         pthread_join(module.thread, nullptr);
+    else if (module.is_linked)
+        module.link_and_load();
     else
         module.load(module.text);
     std::free(std::exchange(module.text, nullptr));
@@ -183,37 +206,53 @@ int Gpu::preload(std::span<const KernelName> names, std::span<const KernelName> 
     for (const auto& list : {names, more})
         for (const KernelName& name : list)
             if (status == 0 && !find(name))
-                status = load(name);
+                status = load({name.file, {names, more}});
     const bool are_several = modules_ != earlier && modules_->next != earlier;
     const auto compile = [](void* module) -> void* {
         static_cast<Module*>(module)->link_and_load();
         return nullptr;
     };
-    for (Module* module = modules_; module != earlier; module = module->next)
-        module->has_thread =
-            are_several && pthread_create(&module->thread, nullptr, compile, module) == 0;
+    for (Module* module = modules_; module != earlier; module = module->next) {
+        module->is_linked = are_several;
+        module->has_thread = are_several && may_start_thread() &&
+                             pthread_create(&module->thread, nullptr, compile, module) == 0;
+    }
     for (Module* module = modules_; module != earlier; module = module->next)
         status = min(status, finish_loading(*module));
+    if (status < 0)
+        unload_modules(earlier);
     return status;
 }
 
-CUfunction Gpu::find(const KernelName& name) const {
+const Gpu::Module* Gpu::find(const KernelName& name) const {
     for (const Module* loaded = modules_; loaded; loaded = loaded->next)
         if (loaded->name.file.data == name.file.data &&
             is_same_text(loaded->name.stem, name.stem) &&
             is_same_text(loaded->name.variant, name.variant))
-            return loaded->function;
+            return loaded;
     return nullptr;
 }
 
 int Gpu::launch_any(const KernelName& name, Extent grid, Extent block, const void* args,
                     size_t shared_bytes) {
-    CUfunction function = find(name);
-    if (!function) {
+    const Module* module = find(name);
+    if (!module) {
         CF_TRY(preload({name}));
-        function = find(name);
+        module = find(name);
     }
+    const CUfunction function = module->function;
     void* parameters[] = {const_cast<void*>(args)};
+    if (const auto launch = reinterpret_cast<LaunchKernelEx*>(launch_overlapped_)) {
+        const OverlapAttribute overlap;
+        const OverlappedLaunch config{{grid.x, grid.y, grid.z},
+                                      {block.x, block.y, block.z},
+                                      static_cast<unsigned>(shared_bytes),
+                                      stream_,
+                                      &overlap,
+                                      1};
+        return check_call(*driver_, launch(&config, function, parameters, nullptr),
+                          "cuLaunchKernelEx", log());
+    }
     return CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                 static_cast<unsigned>(shared_bytes), stream_, parameters, nullptr);
 }

@@ -14,7 +14,6 @@
 struct CudaFunctions;
 struct CUctx_st;
 struct CUstream_st;
-struct CUfunc_st;
 
 namespace cf {
 
@@ -91,23 +90,29 @@ public:
 protected:
     ~Gpu() { unload_modules(); }
 
-    // Takes one kernel of a file's text. Only the owner knows how the build has embedded that.
-    int load_from_text(const char* ptx, const KernelName& name);
+    struct Wanted {
+        EmbeddedPtx file;
+        std::span<const KernelName> lists[2]; // which may name kernels of other files too
+    };
+
+    // Takes kernels out of a file's text. Only the owner knows how the build has embedded that.
+    int load_from_text(const char* ptx, const Wanted& wanted);
     // The owner orders that stream after the last one.
     void move_to(CUstream_st* stream) { stream_ = stream; }
     // For an owner whose context goes before the Gpu does.
-    void unload_modules();
+    void unload_modules() { unload_modules(nullptr); }
     int allocate(size_t bytes, void*& memory) final;
     int release(void* memory) final;
 
 private:
     struct Module;
 
-    virtual int load(const KernelName& name) = 0;
+    virtual int load(const Wanted& wanted) = 0;
 
     int read_attributes();
+    void unload_modules(const Module* kept);
     int finish_loading(Module& module);
-    CUfunc_st* find(const KernelName& name) const;
+    const Module* find(const KernelName& name) const;
     int launch_any(const KernelName& name, Extent grid, Extent block, const void* args,
                    size_t shared_bytes);
     template <class Release>
@@ -118,7 +123,8 @@ private:
     CUstream_st* stream_ = nullptr;
     int multiprocessors_ = 0;
     int compute_capability_ = 0;
-    Module* modules_ = nullptr; // a list, the newest first
+    void* launch_overlapped_ = nullptr; // cuLaunchKernelEx, if the GPU can
+    Module* modules_ = nullptr;         // a list, the newest first
 };
 
 } // namespace cf

@@ -12,11 +12,12 @@ constexpr char entry_start[] = ".visible .entry ";
 
 // Past the brace that closes a kernel's body. Calls and inline assembly open scopes within it.
 const char* entry_end(const char* text) {
-    for (int depth = 0; *(text += std::strcspn(text, "{}")) != '\0';) {
-        depth += *text++ == '{' ? 1 : -1;
-        if (depth == 0)
-            break;
-    }
+    ptrdiff_t depth = 0;
+    do {
+        const char* const close = std::strchr(text, '}');
+        depth += std::count(text, close, '{') - 1;
+        text = close + 1;
+    } while (depth > 0);
     return text;
 }
 

@@ -54,7 +54,7 @@ def test_a_driver_error_in_a_command_ends_the_run(ffmpeg):
 def test_an_error_that_the_driver_cannot_name_is_given_by_number(ffmpeg):
     failure = {"fail_function": "cuLaunchKernel", "fail_call": 1, "fail_error": 998}
     log = run(ffmpeg, "hwupload,dehaze_cuda,hwdownload,format=nv12", fails=True, **failure).log
-    assert "cuLaunchKernel failed with error 998" in log
+    assert "cuLaunchKernelEx failed with error 998" in log
 
 
 @each_cuda_filter()

@@ -43,6 +43,21 @@ enum class Attribute : int {
 
 enum class MemoryType : int { host = 1, device = 2 };
 
+// CUlaunchAttribute and CUlaunchConfig
+struct LaunchAttribute {
+    static constexpr int programmatic_stream_serialization = 6;
+    int id;
+    alignas(8) int value[16];
+};
+struct LaunchConfig {
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_size;
+    void* stream;
+    const LaunchAttribute* attributes;
+    unsigned attribute_count;
+};
+
 // CUDA_MEMCPY2D
 struct Copy2D {
     struct Side {

@@ -80,6 +80,8 @@ CF_DRIVER_API cuModuleGetFunction(Function** function, Module* module, const cha
 CF_DRIVER_API cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                              unsigned block_x, unsigned block_y, unsigned block_z,
                              unsigned shared_size, Stream* stream, void** parameters, void** extra);
+CF_DRIVER_API cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** parameters,
+                               void** extra);
 
 // api_errors.cpp
 CF_DRIVER_API cuGetErrorName(Status status, const char** name);

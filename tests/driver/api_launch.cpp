@@ -65,6 +65,30 @@ void run_checked(Driver& driver, Launch launch) {
     }
 }
 
+void launch_kernel(Driver& driver, const LaunchConfig& config, Function* function,
+                   void** parameters, void** extra) {
+    driver.check_stream(static_cast<Stream*>(config.stream));
+    const Function& loaded = driver.functions.at(function);
+    if (loaded.module->context != &driver.current_context()) {
+        throw Fault{Status::invalid_handle, "the kernel belongs to another context"};
+    }
+    if (parameters == nullptr || extra != nullptr) {
+        throw Fault{Status::not_supported, "pass the argument struct as the one kernel parameter"};
+    }
+    const auto [grid_x, grid_y, grid_z] = config.grid;
+    const auto [block_x, block_y, block_z] = config.block;
+    const Launch launch{loaded.kernel,
+                        {grid_x, grid_y, grid_z},
+                        {block_x, block_y, block_z},
+                        config.shared_size,
+                        parameters[0]};
+    check_limits(launch, loaded.entry.static_shared_size);
+    driver.note_launch(uint64_t{grid_x} * grid_y * grid_z * block_x * block_y * block_z);
+    if (!driver.settings.dry_run) {
+        run_checked(driver, launch);
+    }
+}
+
 } // namespace
 
 bool register_kernel(const Kernel& kernel) noexcept {
@@ -133,7 +157,7 @@ Status cuModuleGetFunction(Function** function, Module* module, const char* name
             throw Fault{Status::not_found, kernel_name + " is not an entry of the loaded PTX"};
         }
         if (!host_kernels().contains(name) && driver.settings.dry_run) {
-            *function = driver.functions.add({module, &stock_kernel, 0});
+            *function = driver.functions.add({module, &stock_kernel, {}});
             return;
         }
         if (!host_kernels().contains(name)) {
@@ -149,7 +173,7 @@ Status cuModuleGetFunction(Function** function, Module* module, const char* name
             throw Fault{Status::invalid_value,
                         kernel_name + ": the arguments differ in size between host and device"};
         }
-        *function = driver.functions.add({module, &kernel, entry->second.static_shared_size});
+        *function = driver.functions.add({module, &kernel, entry->second});
     });
 }
 
@@ -157,25 +181,24 @@ Status cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsi
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_size,
                       Stream* stream, void** parameters, void** extra) {
     return Driver::call(__func__, [&](Driver& driver) {
-        driver.check_stream(stream);
-        const Function& loaded = driver.functions.at(function);
-        if (loaded.module->context != &driver.current_context()) {
-            throw Fault{Status::invalid_handle, "the kernel belongs to another context"};
+        const LaunchConfig config{
+            {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_size, stream, nullptr, 0};
+        launch_kernel(driver, config, function, parameters, extra);
+    });
+}
+
+Status cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** parameters,
+                        void** extra) {
+    return Driver::call("cuLaunchKernel", [&](Driver& driver) {
+        for (const auto& attribute : std::span(config->attributes, config->attribute_count)) {
+            if (attribute.id != LaunchAttribute::programmatic_stream_serialization) {
+                throw Fault{Status::not_supported, "an unknown launch attribute"};
+            }
+            if (attribute.value[0] != 0 && !driver.functions.at(function).entry.may_start_early) {
+                throw Fault{Status::invalid_value, "the kernel would race with the one before it"};
+            }
         }
-        if (parameters == nullptr || extra != nullptr) {
-            throw Fault{Status::not_supported,
-                        "pass the argument struct as the one kernel parameter"};
-        }
-        const Launch launch{loaded.kernel,
-                            {grid_x, grid_y, grid_z},
-                            {block_x, block_y, block_z},
-                            shared_size,
-                            parameters[0]};
-        check_limits(launch, loaded.static_shared_size);
-        driver.note_launch(uint64_t{grid_x} * grid_y * grid_z * block_x * block_y * block_z);
-        if (!driver.settings.dry_run) {
-            run_checked(driver, launch);
-        }
+        launch_kernel(driver, *config, function, parameters, extra);
     });
 }
 

@@ -43,7 +43,7 @@ struct Module {
 struct Function {
     const Module* module;
     const Kernel* kernel;
-    size_t static_shared_size;
+    Ptx::Entry entry;
 };
 
 struct Stream {

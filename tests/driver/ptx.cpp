@@ -59,6 +59,9 @@ Ptx parse_ptx(string_view text) {
         Ptx::Entry& entry = ptx.entries[std::string(before(text, "("))];
         entry.args_size = static_cast<size_t>(leading_number(after(before(text, ")"), "[")));
         const string_view body = before(text, ".entry ");
+        entry.may_start_early = after(body, "{").starts_with("\ngriddepcontrol.wait;") &&
+                                body.find(".nc.") == string_view::npos && ptx.target >= 90 &&
+                                ptx.version >= 78;
         for (const SharedArray& array : arrays) {
             if (body.find(std::string(array.name) + ";") != string_view::npos) {
                 entry.static_shared_size += array.size;

@@ -12,6 +12,7 @@ struct Ptx {
     struct Entry {
         size_t args_size = 0;
         size_t static_shared_size = 0;
+        bool may_start_early = false; // it waits first, and takes no memory as read-only
     };
 
     int version = 0; // 63 for PTX 6.3
