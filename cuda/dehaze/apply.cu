@@ -44,15 +44,4 @@ CF_COLOUR_KERNELS(dehaze_apply, apply_threads, is_wide<L> ? hdr_blocks_per_sm : 
     apply_sdr<L>(args);
 }
 
-// For removing haze from the picture itself.
-CF_KERNEL(dehaze_apply_nv12, apply_threads, sdr_blocks_per_sm) {
-    ApplyArgs known = args;
-    Job& job = known.job;
-    assume_sdr_nv12(job.input.format, job.colour);
-    job.output.format = job.input.format;
-    job.plan.output = Output::image;
-    job.plan.adds_haze = false;
-    apply_sdr<layout::Semiplanar8>(known);
-}
-
 } // namespace cf::dehaze

@@ -20,18 +20,23 @@ CF_DEVICE GridPosition grid_position(float position) {
     return {round_small(cell), position - cell};
 }
 
+CF_DEVICE GuidedCoeffs between(const GuidedCoeffs& from, const GuidedCoeffs& to, float share) {
+    return {lerp(from.slope, to.slope, share), lerp(from.offset, to.offset, share)};
+}
+
 class BlockCoeffs {
 public:
-    // The whole block makes it, and then waits at sync_block.
-    CF_DEVICE explicit BlockCoeffs(const ApplyArgs& args)
+    // The whole block makes it, and then waits at sync_block. It keeps convert(coefficients).
+    template <class Convert>
+    CF_DEVICE BlockCoeffs(const ApplyArgs& args, const Convert& convert)
         : left(grid_position(args.grid.position(block_x() * apply_columns)).cell - 1),
           top(grid_position(args.grid.position(block_y() * args.band.rows)).cell - 1),
           columns_(args.band.cell_columns),
           coeffs_(static_cast<GuidedCoeffs*>(dynamic_shared()) + 2 * apply_warps * columns_) {
         for (int i = thread_y() * warp_size + lane(); i < columns_ * args.band.cell_rows;
              i += apply_threads)
-            coeffs_[i] = coeffs_of(args, clamp(left + i % columns_, 0, args.grid.width - 1),
-                                   clamp(top + i / columns_, 0, args.grid.height - 1));
+            coeffs_[i] = convert(coeffs_of(args, clamp(left + i % columns_, 0, args.grid.width - 1),
+                                           clamp(top + i / columns_, 0, args.grid.height - 1)));
     }
 
     // The column counts from `left`, and the row from the top of the grid.

@@ -8,10 +8,6 @@
 
 namespace cf::dehaze {
 
-CF_DEVICE GuidedCoeffs between(const GuidedCoeffs& from, const GuidedCoeffs& to, float share) {
-    return {lerp(from.slope, to.slope, share), lerp(from.offset, to.offset, share)};
-}
-
 // The coefficients under a warp's two rows.
 class WarpCoeffs {
 public:
@@ -59,7 +55,7 @@ private:
 template <class L, class Solve>
 CF_DEVICE void for_each_run_pair(const ApplyArgs& args, const Solve& solve) {
     const auto verdict = load<Verdict>(args.verdict);
-    const BlockCoeffs band(args);
+    const BlockCoeffs band(args, [](const GuidedCoeffs& own) { return own; });
     sync_block();
     const int begin = block_y() * args.band.rows;
     const int end = min(begin + args.band.rows, args.job.input.height);

@@ -16,6 +16,9 @@ size_t shrink_scratch(const Grid& grid);
 void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
                   const GuidedCoeffs* coeffs, const Verdict& verdict);
 size_t apply_scratch(const Grid& grid);
+// One stripe of the second, in rows of chroma, where clears_420 holds.
+void clear_420(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, const Verdict& verdict,
+               Stripe rows, float* memory);
 
 // From the shrunk frame to the cells that the estimates use.
 View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers);

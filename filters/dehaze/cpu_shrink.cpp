@@ -25,6 +25,13 @@ struct Columns {
     Sample* peaks;
 };
 
+// Of those, across as many columns as a block has.
+template <class Sample>
+struct Windows {
+    uint32_t* sums;
+    Sample* peaks;
+};
+
 // Of each component's codes, along one row of blocks.
 struct BlockRow {
     int sums[3][2 * grid_side];
@@ -56,68 +63,100 @@ void sum_columns(const Image& image, int c, int top, int bottom, Columns<Code<Sa
     }
 }
 
-// `columns` start at each component's first sample. A `Count` that is a constant unrolls the loop.
-template <class L, class Sample, class Count>
-void sum_block(const Columns<Sample> (&columns)[3], ptrdiff_t begin, Count count, int rows, int i,
-               BlockRow& blocks) {
-    int sums[3] = {};
-    int peaks[3] = {};
-    for (int column = 0; column < count; column++)
-        for (int c = 0; c < 3; c++) {
-            const ptrdiff_t x = begin + column;
-            const ptrdiff_t at =
-                c == 0 ? x * L::pixel_samples : (x >> L::log2_chroma_w) * L::chroma_step;
-            sums[c] += static_cast<int>(columns[c].sums[at]);
-            if (c == 0 || L::may_be_rgb)
-                peaks[c] = max<int>(peaks[c], columns[c].peaks[at]);
+// Samples that are worked on at once, in registers. Rows have room for as many more.
+constexpr int chunk = 64;
+
+// Combines each sample with the `count` - 1 that follow it in its component. Doing that for all
+// takes less time than for each block alone, since it fills the vectors.
+template <class From, class To, class Combine>
+void slide(const From* columns, int samples, int step, int count, To* windows, Combine combine) {
+    widely_vectorised([=] {
+        for (int first = 0; first < samples - (count - 1) * step; first += chunk) {
+            To own[chunk] = {};
+            for (int k = 0; k < count; k++) {
+                const From* const from = columns + (first + k * step);
+#pragma omp simd
+                for (int i = 0; i < chunk; i++)
+                    own[i] = combine(own[i], from[i]);
+            }
+            std::copy_n(own, chunk, windows + first);
         }
-    for (int c = 0; c < 3; c++) {
-        blocks.sums[c][i] = sums[c];
-        blocks.peaks[c][i] = peaks[c];
-    }
-    blocks.pixels[i] = count * rows;
+    });
 }
 
-template <class L, class Sample>
-void sum_blocks(const Grid& grid, const Columns<Sample> (&columns)[3], int width, int rows,
-                BlockRow& blocks) {
-    int i = 0;
-    const auto whole_blocks_of = [&](auto side) {
-        for (; side == grid.block && i < width / side; i++)
-            sum_block<L>(columns, ptrdiff_t{i} * side, side, rows, i, blocks);
-    };
-    // Those of 720p, 1080p and 4K. A loop this short spends most of its time on counting.
-    whole_blocks_of(std::integral_constant<int, 4>{});
-    whole_blocks_of(std::integral_constant<int, 6>{});
-    whole_blocks_of(std::integral_constant<int, 12>{});
-    for (; i < 2 * grid.width; i++) {
-        const int begin = block_start(i / 2 * grid.scale(), i % 2, grid.block, width);
-        sum_block<L>(columns, begin, min(grid.block, width - begin), rows, i, blocks);
+// Component c of a row of blocks. Subsampled chroma counts once for each of its pixels.
+template <class Sample>
+void sum_blocks(const Image& input, const Grid& grid, int c, Columns<Sample> columns,
+                Windows<Sample> windows, BlockRow& blocks) {
+    const int log2_w = input.format.log2_w(c);
+    const int step = input.format.step(c);
+    const int position = input.format.position[c];
+    const int side = grid.block;
+    const auto at = [=](int x) { return (x >> log2_w) * step + position; };
+    const int whole = input.width / side;
+    const int peaked = input.format.is_chroma(c) ? 0 : whole;
+    if (log2_w == 0 || side % 2 == 0) {
+        const ptrdiff_t stride = (side >> log2_w) * step;
+#pragma GCC unroll 4
+        for (int i = 0; i < whole; i++)
+            blocks.sums[c][i] = windows.sums[i * stride + position] << log2_w;
+#pragma GCC unroll 4
+        for (int i = 0; i < peaked; i++)
+            blocks.peaks[c][i] = windows.peaks[i * stride + position];
+    } else {
+        // A pixel at one end shares its chroma with the next block.
+        for (int i = 0; i < whole; i++) {
+            const int begin = i * side;
+            const int single = i % 2 == 1 ? begin : begin + side - 1;
+            const int pairs = side > 1 ? windows.sums[at(begin + i % 2)] : 0;
+            blocks.sums[c][i] = 2 * pairs + columns.sums[at(single)];
+        }
+    }
+    for (int i = whole; i < 2 * grid.width; i++) {
+        const int begin = block_start(i / 2 * grid.scale(), i % 2, side, input.width);
+        blocks.sums[c][i] = blocks.peaks[c][i] = 0;
+        for (int x = begin; x < min(begin + side, input.width); x++) {
+            blocks.sums[c][i] += columns.sums[at(x)];
+            blocks.peaks[c][i] = max<int>(blocks.peaks[c][i], columns.peaks[at(x)]);
+        }
     }
 }
 
+// The most that a row of one plane has, in whole cache lines.
 ptrdiff_t row_samples(const Grid& grid) {
-    return ptrdiff_t{4} * grid.width * grid.scale();
+    return align_up(4 * grid.width * grid.scale(), chunk) + 2 * chunk;
 }
 
-template <class L>
+template <class Stored>
 void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory,
                  BlockRow& blocks) {
-    using Sample = Code<typename L::Sample>;
+    using Sample = Code<Stored>;
+    const Format& format = input.format;
     const int bottom = min(top + grid.block, input.height);
-    Columns<Sample> plane{};
-    Columns<Sample> columns[3];
+    const auto row = [&](int index) { return memory + index * row_samples(grid); };
+    const Columns<Sample> columns{reinterpret_cast<Sum<Sample>*>(row(0)),
+                                  reinterpret_cast<Sample*>(row(1))};
+    const Windows<Sample> windows{row(2), reinterpret_cast<Sample*>(row(3))};
     for (int c = 0; c < 3; c++) {
-        if (input.format.owns_plane(c)) {
-            const ptrdiff_t start = c * row_samples(grid) / 4;
-            plane = {reinterpret_cast<Sum<Sample>*>(memory) + start,
-                     reinterpret_cast<Sample*>(memory + row_samples(grid)) + start};
-            sum_columns<typename L::Sample>(input, c, top, bottom, plane);
+        if (format.owns_plane(c)) {
+            sum_columns<Stored>(input, c, top, bottom, columns);
+            const int step = format.step(c);
+            const int samples = input.component_width(c) * step;
+            const int count = grid.block >> format.log2_w(c);
+            slide(columns.sums, samples, step, count, windows.sums,
+                  [](uint32_t sum, uint32_t more) { return sum + more; });
+            if (!format.is_chroma(c))
+                slide(columns.peaks, samples, step, count, windows.peaks,
+                      [](Sample a, Sample b) { return max(a, b); });
         }
-        columns[c] = {plane.sums + input.format.position[c],
-                      plane.peaks + input.format.position[c]};
+        sum_blocks(input, grid, c, columns, windows, blocks);
     }
-    sum_blocks<L>(grid, columns, input.width, bottom - top, blocks);
+    const int whole = input.width / grid.block;
+    std::fill_n(blocks.pixels, whole, grid.block * (bottom - top));
+    for (int i = whole; i < 2 * grid.width; i++) {
+        const int begin = block_start(i / 2 * grid.scale(), i % 2, grid.block, input.width);
+        blocks.pixels[i] = min(grid.block, input.width - begin) * (bottom - top);
+    }
 }
 
 template <bool hdr>
@@ -156,18 +195,18 @@ void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlan
 } // namespace
 
 size_t shrink_scratch(const Grid& grid) {
-    return row_samples(grid) * (sizeof(uint32_t) + sizeof(uint16_t));
+    return 4 * row_samples(grid) * sizeof(uint32_t);
 }
 
 void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells) {
     const Image& input = job.input;
     cpu.in_stripes(grid.height, [&](Stripe rows) {
+        BlockRow halves[2] = {};
         for (int y = rows.begin; y < rows.end; y++) {
-            BlockRow halves[2];
             for (int half = 0; half < 2; half++)
-                with_colour_layout(input.format, [&](auto layout) {
-                    shrink_half<decltype(layout)>(
+                with_sample_type(input.format, [&](auto sample) {
+                    shrink_half<decltype(sample)>(
                         input, grid, block_start(y * grid.scale(), half, grid.block, input.height),
                         scratch.of<uint32_t>(rows), halves[half]);
                 });

@@ -12,9 +12,11 @@ Kernel<ShrinkArgs> shrink_kernel(const Job& job) {
 
 Kernel<ApplyArgs> apply_kernel(const Job& job) {
     const Format& format = job.input.format;
-    const bool clears_picture = job.plan.output == Output::image && !job.plan.adds_haze;
-    if (clears_picture && is_sdr_nv12(format, job.colour))
-        return kernel::dehaze_apply_nv12;
+    const bool is_deep = format.sample_bytes == 2;
+    if (clears_420(job) && format.packing == Packing::semiplanar)
+        return is_deep ? kernel::dehaze_clear_p010 : kernel::dehaze_clear_nv12;
+    if (clears_420(job))
+        return is_deep ? kernel::dehaze_clear_planar16 : kernel::dehaze_clear_planar8;
     return job.is_hdr() ? kernel::dehaze_apply_hdr[format] : kernel::dehaze_apply[format];
 }
 
@@ -31,6 +33,7 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
     };
     sdr_band_ = band(sdr_blocks_per_sm);
     hdr_band_ = band(hdr_blocks_per_sm);
+    clear_band_ = band(clear_blocks_per_sm);
     CF_TRY(buffers_.reserve(gpu_, grid_));
     CF_TRY(scales_.reserve(gpu_, grid_.cells()));
     CF_TRY(findings_.reserve(gpu_, 1));
@@ -80,7 +83,7 @@ int GpuAuto::estimate(const Job& job) {
 }
 
 int GpuAuto::apply(const Job& job) {
-    const Band& band = job.is_hdr() ? hdr_band_ : sdr_band_;
+    const Band& band = clears_420(job) ? clear_band_ : job.is_hdr() ? hdr_band_ : sdr_band_;
     return gpu_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
                        {warp_size, apply_warps}, {job, grid_, band, coeff_parts(), verdict()},
                        band.shared_bytes());

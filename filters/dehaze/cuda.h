@@ -25,7 +25,7 @@ private:
     Gpu& gpu_;
     Grid grid_{};
     int block_cells_ = 0;
-    Band sdr_band_{}, hdr_band_{};
+    Band sdr_band_{}, hdr_band_{}, clear_band_{};
     GridBuffers buffers_;
     Buffer<float> scales_;
     Buffer<Findings> findings_;

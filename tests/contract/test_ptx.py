@@ -86,9 +86,12 @@ def test_only_a_file_for_sm_61_has_dot_products(ffmpeg, source):
 
 @pytest.mark.parametrize("target", ["oldest", "sm_90"])
 @pytest.mark.parametrize("source", SOURCES, ids=name_of)
-def test_ptx_assembles_without_a_warning(ffmpeg, ptxas, source, target):
+def test_ptx_assembles_without_a_warning(ffmpeg, thorough, ptxas, source, target):
+    if target != "oldest" and not thorough:
+        pytest.skip("a newer GPU takes all that an older one does: run with --thorough")
     ptx = ptx_of(ffmpeg, source)
     target = oldest_target(ptxas, ptx) if target == "oldest" else target
     command = [ptxas, "--warning-as-error", f"--gpu-name={target}", "-o", os.devnull, ptx]
+    command += [] if thorough else ["--opt-level=0"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")

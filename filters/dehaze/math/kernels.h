@@ -5,8 +5,8 @@
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
 #include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/clear_420.h"
 #include "filters/dehaze/math/steady.h"
-#include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
@@ -18,6 +18,7 @@ constexpr int apply_rows = 2 * apply_warps;
 // Blocks on a multiprocessor. More would hide more latency, but spill.
 constexpr int sdr_blocks_per_sm = 4;
 constexpr int hdr_blocks_per_sm = 2;
+constexpr int clear_blocks_per_sm = 3;
 
 // Whether a run takes so many registers that a thread can hold fewer of them.
 template <class L>
@@ -35,8 +36,7 @@ struct ShrinkArgs {
     CellPlanes cells;
 };
 
-// What decoders give most, which has kernels of its own: with no branch on the format or the
-// output, they are shorter and keep within their registers.
+// What decoders give most, which is shrunk by a kernel of its own.
 CF_INLINE bool is_sdr_nv12(const Format& format, const Colour& colour) {
     return format.packing == Packing::semiplanar && format.sample_bytes == 1 &&
            format.log2_chroma_h == 1 && colour.transfer == Transfer::sdr;
@@ -136,8 +136,8 @@ struct ApplyArgs {
     const Verdict* verdict;
 };
 
-CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink, ColourKernels<ShrinkArgs>);
-CF_DECLARE_KERNEL(dehaze_estimate, dehaze_shrink_nv12, Kernel<ShrinkArgs>);
+CF_DECLARE_KERNEL(dehaze_shrink, dehaze_shrink, ColourKernels<ShrinkArgs>);
+CF_DECLARE_KERNEL(dehaze_shrink, dehaze_shrink_nv12, Kernel<ShrinkArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_find_hidden, Kernel<HiddenArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_blacken, Kernel<HiddenArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_screen, Kernel<EstimateArgs>);
@@ -145,7 +145,10 @@ CF_DECLARE_KERNEL(dehaze_estimate, dehaze_measure, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_steer, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_fit, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply, ColourKernels<ApplyArgs>);
-CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply_nv12, Kernel<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_clear_420, dehaze_clear_nv12, Kernel<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_clear_420, dehaze_clear_p010, Kernel<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_clear_420, dehaze_clear_planar8, Kernel<ApplyArgs>);
+CF_DECLARE_KERNEL(dehaze_clear_420, dehaze_clear_planar16, Kernel<ApplyArgs>);
 CF_DECLARE_KERNEL(dehaze_apply_hdr, dehaze_apply_hdr, ColourKernels<ApplyArgs>);
 
 namespace classic {
