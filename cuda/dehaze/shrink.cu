@@ -11,6 +11,15 @@ namespace {
 struct alignas(16) Columns {
     float sums[3][shrink_columns];
     float peaks[3][shrink_columns / 2]; // of two columns, which lie in one cell
+
+    using Sums = Vector<float, 3>;
+    CF_DEVICE void add(int x, Sums& total, Sums& highest) const {
+        CF_UNROLL
+        for (int c = 0; c < 3; c++) {
+            total[c] += sums[c][x];
+            highest[c] = max(highest[c], peaks[c][x >> 1]);
+        }
+    }
 };
 
 template <class L>
@@ -53,61 +62,87 @@ CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Colum
     }
 }
 
-// The same for NV12, with two sums to a word, which takes a third of the operations.
-CF_DEVICE void sum_nv12_columns(const Image& input, int x, int top, int bottom, Columns& columns) {
+// The same for NV12, in integers.
+struct Nv12Columns {
+    using Sums = Vector<uint32_t, 3>;
+    struct alignas(16) Run {
+        uint32_t pairs[run_pixels / 2]; // of 16-bit sums
+    };
+    Run luma[shrink_runs];
+    Run chroma[shrink_runs];
+    uint8_t peaks[shrink_columns / 2];
+
+    CF_DEVICE void add(int x, Sums& sums, Sums& highest) const {
+        const auto pair_of = [&](const Run* runs) {
+            return reinterpret_cast<const uint32_t*>(runs)[x >> 1];
+        };
+        sums[0] += pair_of(luma) >> 16 * (x & 1) & 0xFFFF;
+        sums[1] += pair_of(chroma) & 0xFFFF;
+        sums[2] += pair_of(chroma) >> 16;
+        highest[0] = max<uint32_t>(highest[0], peaks[x >> 1]);
+    }
+};
+static_assert(longest_side / grid_side * 0xFF <= 0xFFFF);
+
+// Two sums to a word take a third of the operations.
+template <class L>
+CF_DEVICE void sum_columns(const Image& input, int x, int top, int bottom, Nv12Columns& columns) {
     constexpr int batch = 12; // all of a block at 4K
-    static_assert(longest_side / grid_side * 0xFF <= 0xFFFF);
-    uint32_t sums[2][2][2] = {}; // by plane, by word, and of its even and odd bytes
-    uint32_t peaks[2][2] = {};   // by word and pair of bytes, in the top byte
+    constexpr int chroma_batch = batch / 2 + 1;
+    const auto pair = [](const Words<2>& bytes, int i) {
+        return permute_bytes(bytes.word[i / 2], 0, i % 2 == 0 ? 0x4140 : 0x4342);
+    };
+    Nv12Columns::Run luma{};
+    Nv12Columns::Run chroma{};
+    uint32_t peaks[run_pixels] = {}; // in the upper half
     for (int y = top; y < bottom; y += batch) {
-        Words<2> rows[batch][2] = {};
+        const int end = min(y + batch, bottom);
+        const uint8_t* const luma_start = input.row<uint8_t>(0, y) + x;
+        const uint8_t* const chroma_start = input.row<uint8_t>(1, y >> 1) + x;
+        Words<2> luma_rows[batch] = {};
+        Words<2> chroma_rows[chroma_batch] = {};
+        const auto rows_covered = [&](int row) {
+            const int first = (y & ~1) + 2 * row;
+            return min(first + 2, end) - max(first, y);
+        };
         CF_UNROLL
-        for (int row = 0; row < batch; row++) {
-            if (y + row >= bottom)
-                continue;
-            rows[row][0] = load<Words<2>>(input.row<uint8_t>(0, y + row) + x);
-            rows[row][1] = load<Words<2>>(input.row<uint8_t>(1, (y + row) >> 1) + x);
-        }
+        for (int row = 0; row < batch; row++)
+            if (y + row < end)
+                luma_rows[row] = load<Words<2>>(luma_start + ptrdiff_t{row} * input.pitch[0]);
         CF_UNROLL
-        for (const auto& row : rows) {
+        for (int row = 0; row < chroma_batch; row++)
+            if (rows_covered(row) > 0)
+                chroma_rows[row] = load<Words<2>>(chroma_start + ptrdiff_t{row} * input.pitch[1]);
+        CF_UNROLL
+        for (const Words<2>& row : luma_rows) {
             CF_UNROLL
-            for (int i = 0; i < 2; i++) {
-                CF_UNROLL
-                for (int plane = 0; plane < 2; plane++) {
-                    sums[plane][i][0] += row[plane].word[i] & 0x00FF00FF;
-                    sums[plane][i][1] += permute_bytes(row[plane].word[i], 0, 0x4341);
-                }
-                const uint32_t luma = row[0].word[i];
-                // Past the edge lies padding.
-                const auto pair = [&](int k) {
-                    const uint32_t both = k == 0 ? luma << 16 : luma;
-                    return max(both << 8, x + 4 * i + 2 * k + 1 < input.width ? both : 0);
-                };
-                peaks[i][0] = max(peaks[i][0], pair(0));
-                peaks[i][1] = max(peaks[i][1], pair(1));
+            for (int i = 0; i < run_pixels / 2; i++) {
+                const uint32_t both = pair(row, i);
+                luma.pairs[i] += both;
+                peaks[2 * i] = max(peaks[2 * i], both << 16);
+                peaks[2 * i + 1] = max(peaks[2 * i + 1], both);
             }
         }
+        CF_UNROLL
+        for (int row = 0; row < chroma_batch; row++) {
+            CF_UNROLL
+            for (int i = 0; i < run_pixels / 2; i++)
+                chroma.pairs[i] += pair(chroma_rows[row], i) * rows_covered(row);
+        }
     }
-    const auto sum_at = [&](int plane, int i) {
-        return PackedSamples<uint16_t, 2>::code_in(sums[plane][i / 4][i % 2], i / 2 % 2);
-    };
+    write_whole(columns.luma + thread_x(), luma);
+    write_whole(columns.chroma + thread_x(), chroma);
     CF_UNROLL
-    for (int i = 0; i < run_pixels; i++) {
-        const int column = thread_x() * run_pixels + i;
-        columns.sums[0][column] = sum_at(0, i);
-        columns.sums[1][column] = sum_at(1, i & ~1);
-        columns.sums[2][column] = sum_at(1, i | 1);
-        if (i % 2 == 0)
-            columns.peaks[0][column / 2] =
-                PackedSamples<uint8_t, 4>::code_in(peaks[i / 4][i / 2 % 2], 3);
-    }
+    for (int i = 0; i < run_pixels; i += 2)
+        columns.peaks[(thread_x() * run_pixels + i) / 2] =
+            max(peaks[i], x + i + 1 < input.width ? peaks[i + 1] : 0) >> 16;
 }
 
 // A thread block takes a stretch of one row of cells. Its threads sum columns; then four of them
 // take the blocks of each cell.
-template <int peaked, class SumColumns>
-CF_DEVICE void shrink(const ShrinkArgs& args, const SumColumns& sum_columns) {
-    CF_SHARED Columns halves[2];
+template <class L, class Half>
+CF_DEVICE void shrink(const ShrinkArgs& args) {
+    CF_SHARED Half halves[2];
     const Image& input = args.input;
     const Grid& grid = args.grid;
     const int first_cell = block_x() * args.block_cells;
@@ -117,8 +152,8 @@ CF_DEVICE void shrink(const ShrinkArgs& args, const SumColumns& sum_columns) {
         return block_start(block_y() * grid.scale(), half, grid.block, input.height);
     };
     if (const int top = top_of(thread_y()); thread_x() * run_pixels < width)
-        sum_columns(input, left + thread_x() * run_pixels, top, min(top + grid.block, input.height),
-                    halves[thread_y()]);
+        sum_columns<L>(input, left + thread_x() * run_pixels, top,
+                       min(top + grid.block, input.height), halves[thread_y()]);
     sync_block();
 
     const int cells = ceil_div(width, grid.scale());
@@ -126,19 +161,20 @@ CF_DEVICE void shrink(const ShrinkArgs& args, const SumColumns& sum_columns) {
     if (i >= align_up(4 * cells, warp_size))
         return;
     const int cell = min(i / 4, cells - 1);
-    const Columns& columns = halves[i / 2 % 2];
+    const Half& columns = halves[i / 2 % 2];
     const int begin = block_start(cell * grid.scale(), i % 2, grid.block, width);
     const int end = min(begin + grid.block, width);
-    Vector<float, 3> sums{};
-    Rgb peaks{};
+    typename Half::Sums totals{};
+    typename Half::Sums highest{};
     CF_UNROLL_OPEN(2)
-    for (int x = begin; x < end; x++) {
-        CF_UNROLL
-        for (int c = 0; c < 3; c++) {
-            sums[c] += columns.sums[c][x];
-            if (c < peaked)
-                peaks.value[c] = max(peaks.value[c], columns.peaks[c][x >> 1]);
-        }
+    for (int x = begin; x < end; x++)
+        columns.add(x, totals, highest);
+    Vector<float, 3> sums;
+    Rgb peaks;
+    CF_UNROLL
+    for (int c = 0; c < 3; c++) {
+        sums[c] = static_cast<float>(totals[c]);
+        peaks.value[c] = static_cast<float>(highest[c]);
     }
     const int rows = min(grid.block, input.height - top_of(i / 2 % 2));
     const Block own{block_colour(args.colour, sums, (end - begin) * rows), peaks};
@@ -156,13 +192,13 @@ CF_DEVICE void shrink(const ShrinkArgs& args, const SumColumns& sum_columns) {
 } // namespace
 
 CF_COLOUR_KERNELS(dehaze_shrink, 2 * shrink_runs, 3) {
-    shrink<L::may_be_rgb ? 3 : 1>(args, [](auto&&... all) { sum_columns<L>(all...); });
+    shrink<L, Columns>(args);
 }
 
 CF_KERNEL(dehaze_shrink_nv12, 2 * shrink_runs, 3) {
     ShrinkArgs known = args;
     assume_sdr_nv12(known.input.format, known.colour);
-    shrink<1>(known, [](auto&&... all) { sum_nv12_columns(all...); });
+    shrink<layout::Semiplanar8, Nv12Columns>(known);
 }
 
 } // namespace cf::dehaze
