@@ -15,9 +15,6 @@
 namespace cf::bilateral {
 namespace {
 
-// A luma so far from any other that its weight is 0, which spares every tap a test.
-constexpr float outside = 1e18f;
-
 // "Luma" is component 0 and "chroma" the others, in RGB too.
 template <int components, int chroma_log2_w, int chroma_log2_h>
 struct Sampling {
@@ -107,19 +104,6 @@ CF_DEVICE void stage_rows(const Args& args, int begin, int end) {
     });
 }
 
-// What is known of the radius when the loops are compiled: whether it is odd, and its value or 0.
-template <bool is_odd, int constant>
-struct Radius {
-    static constexpr bool odd = is_odd;
-
-    static CF_DEVICE int of(const Window& window) {
-        return constant > 0 ? constant : window.radius;
-    }
-    // How far the loops are unrolled. All the rows of a larger window would crowd the code cache.
-    static constexpr int pairs_at_once = constant > 0 ? constant - 1 + constant % 2 : 1;
-    static constexpr int rows_at_once = constant > 0 && constant <= 4 ? 2 * constant : 1;
-};
-
 // Which taps of a pair count, as bits: the left pixel's first and second, then the right pixel's.
 constexpr int all_taps = 0b1111;
 
@@ -137,14 +121,14 @@ public:
                 centre_[row] =
                     Stage<S>(args_, y_ + row - begin, thread_x()).get(args_.window.halo / 2);
     }
-    template <class R>
+    template <bool odd_radius>
     CF_DEVICE void add_rows(int begin, int end) {
-        const int radius = R::of(args_.window);
-        add_row<R, 0, 1>(begin, end, -radius);
-        CF_UNROLL_BY(R::rows_at_once)
+        const int radius = args_.window.radius;
+        add_row<odd_radius, 0, 1>(begin, end, -radius);
+        CF_NO_UNROLL
         for (int rows = 1 - radius; rows <= radius; rows++)
-            add_row<R, 0, 2>(begin, end, rows);
-        add_row<R, 1, 2>(begin, end, radius + 1);
+            add_row<odd_radius, 0, 2>(begin, end, rows);
+        add_row<odd_radius, 1, 2>(begin, end, radius + 1);
     }
 
     CF_DEVICE void write() {
@@ -188,7 +172,7 @@ private:
 
     // The row that lies `rows` below the top one, if it is staged. The pairs at both of its ends
     // lie partly outside the windows.
-    template <class R, int first_row, int end_row>
+    template <bool odd_radius, int first_row, int end_row>
     CF_DEVICE void add_row(int begin, int end, int rows) {
         if (y_ + rows < begin || y_ + rows >= end)
             return;
@@ -198,13 +182,13 @@ private:
         const float down = static_cast<float>(rows) * args_.space_scale;
         const float below = down - args_.space_scale;
         const float by_row[2] = {-down * down, -below * below};
-        const int last = R::of(window) + R::odd;
+        const int last = window.radius + odd_radius;
         float across = static_cast<float>(-last) * args_.space_scale;
-        add_pair<R::odd ? 0b0010 : 0b1011, first_row, end_row>(stage.get(0), by_row, across);
-        CF_UNROLL_BY(R::pairs_at_once)
+        add_pair<odd_radius ? 0b0010 : 0b1011, first_row, end_row>(stage.get(0), by_row, across);
+        CF_NO_UNROLL
         for (int pair = 1; pair < last; pair++)
             add_pair<all_taps, first_row, end_row>(stage.get(pair), by_row, across);
-        add_pair<R::odd ? 0b0100 : 0b1101, first_row, end_row>(stage.get(last), by_row, across);
+        add_pair<odd_radius ? 0b0100 : 0b1101, first_row, end_row>(stage.get(last), by_row, across);
     }
 
     // `across` is the scaled distance to the pair, and moves on to the next.
@@ -266,7 +250,7 @@ CF_DEVICE void for_each_chunk(const Args& args, int top, int bottom, const Take&
     }
 }
 
-template <class S, int constant_radius = 0>
+template <class S>
 CF_DEVICE void filter_tile(const Args& args) {
     const int top = block_y() * tile_rows;
     const int x = block_x() * tile_columns + 2 * thread_x();
@@ -281,20 +265,12 @@ CF_DEVICE void filter_tile(const Args& args) {
                           if (!args.window.is_chunked())
                               square.take_centres(begin, end);
                           if (inside && args.window.radius % 2 == 0)
-                              square.template add_rows<Radius<false, constant_radius>>(begin, end);
+                              square.template add_rows<false>(begin, end);
                           else if (inside)
-                              square.template add_rows<Radius<true, constant_radius>>(begin, end);
+                              square.template add_rows<true>(begin, end);
                       });
     if (inside)
         square.write();
-}
-
-// In a small window, loops and addresses add about a fifth to the time. So the most common
-// subsampling has a kernel for each.
-template <int radius>
-CF_DEVICE void filter_420(Args args) {
-    args.window = window_for(radius, 1);
-    filter_tile<Sampling<3, 1, 1>, radius>(args);
 }
 
 constexpr int threads = tile_warps * warp_size;
@@ -308,27 +284,6 @@ CF_KERNEL(bilateral_gray, threads, blocks_per_sm) {
 }
 CF_KERNEL(bilateral_420, threads, blocks_per_sm) {
     filter_tile<Sampling<3, 1, 1>>(args);
-}
-CF_KERNEL(bilateral_420_radius1, threads, blocks_per_sm) {
-    filter_420<1>(args);
-}
-CF_KERNEL(bilateral_420_radius2, threads, blocks_per_sm) {
-    filter_420<2>(args);
-}
-CF_KERNEL(bilateral_420_radius3, threads, blocks_per_sm) {
-    filter_420<3>(args);
-}
-CF_KERNEL(bilateral_420_radius4, threads, blocks_per_sm) {
-    filter_420<4>(args);
-}
-CF_KERNEL(bilateral_420_radius5, threads, blocks_per_sm) {
-    filter_420<5>(args);
-}
-CF_KERNEL(bilateral_420_radius6, threads, blocks_per_sm) {
-    filter_420<6>(args);
-}
-CF_KERNEL(bilateral_420_radius7, threads, blocks_per_sm) {
-    filter_420<7>(args);
 }
 CF_KERNEL(bilateral_422, threads, blocks_per_sm) {
     filter_tile<Sampling<3, 1, 0>>(args);

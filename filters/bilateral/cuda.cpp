@@ -29,16 +29,40 @@ float scale_for(double sigma) {
     return static_cast<float>(std::sqrt(std::numbers::log2e / 2) / sigma);
 }
 
-Kernel<Args> kernel_for(const Format& format, int radius) {
+Kernel<Args> kernel_for(const Format& format) {
     using namespace kernel;
-    constexpr Kernel<Args> for_420[max_constant_radius + 1] = {
-        bilateral_420,         bilateral_420_radius1, bilateral_420_radius2, bilateral_420_radius3,
-        bilateral_420_radius4, bilateral_420_radius5, bilateral_420_radius6, bilateral_420_radius7};
     if (format.model == Model::gray)
         return bilateral_gray;
     if (format.log2_chroma_h == 1)
-        return for_420[radius <= max_constant_radius ? radius : 0];
+        return bilateral_420;
     return format.log2_chroma_w == 1 ? bilateral_422 : bilateral_444;
+}
+
+struct Mutual {
+    Kernel<MutualArgs> kernel;
+    int reach;
+    int strips_per_sm;
+};
+
+template <int radius>
+constexpr Mutual mutual(const Kernel<MutualArgs>& kernel) {
+    return {kernel, cell_reach<radius>, strips_per_sm<radius>};
+}
+
+// As many bands as fill the GPU once, since each also goes through some rows of its neighbours.
+int launch_mutual(Gpu& gpu, const Args& args) {
+    using namespace kernel;
+    constexpr Mutual by_radius[max_mutual_radius] = {
+        mutual<1>(bilateral_mutual1), mutual<2>(bilateral_mutual2), mutual<3>(bilateral_mutual3),
+        mutual<4>(bilateral_mutual4), mutual<5>(bilateral_mutual5), mutual<6>(bilateral_mutual6),
+        mutual<7>(bilateral_mutual7)};
+    const Mutual& chosen = by_radius[args.window.radius - 1];
+    const int rows = args.input.component_height(1);
+    const int strips = ceil_div(args.input.component_width(1), strip_threads - 2 * chosen.reach);
+    const int band_cells =
+        ceil_div(rows, max(chosen.strips_per_sm * gpu.multiprocessors() / strips, 1));
+    return gpu.launch(chosen.kernel, {strips, ceil_div(rows, band_cells)}, {strip_threads},
+                      {args, band_cells});
 }
 
 } // namespace
@@ -67,9 +91,12 @@ int Bilateral<Gpu>::process(const Image& input, const Image& output) {
         return gpu_.copy(input, output);
     args_.input = input;
     args_.output = output;
-    CF_TRY(gpu_.launch(kernel_for(input.format, args_.window.radius),
-                       tiles_over(input, tile_columns, tile_rows), {warp_size, tile_warps}, args_,
-                       area(args_.window.row_bytes, args_.window.chunk_rows)));
+    if (input.format.log2_chroma_h == 1 && args_.window.radius <= max_mutual_radius)
+        CF_TRY(launch_mutual(gpu_, args_));
+    else
+        CF_TRY(gpu_.launch(kernel_for(input.format), tiles_over(input, tile_columns, tile_rows),
+                           {warp_size, tile_warps}, args_,
+                           area(args_.window.row_bytes, args_.window.chunk_rows)));
     return gpu_.copy_alpha_plane(input, output);
 }
 

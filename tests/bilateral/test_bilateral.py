@@ -76,6 +76,12 @@ def test_every_window(ffmpeg, format, size):
     check_by_commands(ffmpeg, frames, [(512, 120, window) for window in windows])
 
 
+@pytest.mark.parametrize("window", [3, 5, 9, 13, 15])
+def test_several_strips_and_bands_of_several_rows(ffmpeg, window):
+    size = (1001, 563) if ffmpeg.on_gpu else (259, 51)
+    check(ffmpeg, pictures("yuv420p", *size)[:1], 9, 150, window)
+
+
 @pytest.mark.parametrize("format", ["p010", "yuv422p", "rgb24", "gray"])
 def test_a_window_that_is_staged_in_chunks(ffmpeg, format):
     check(ffmpeg, pictures(format, 67, 53)[1:2], 30, 200, 51)

@@ -15,8 +15,9 @@ constexpr int tile_rows = 2 * tile_warps;
 // Shared memory holds a Vector<float, 4> for each two pixels; with full-size chroma, two of them.
 constexpr int slot_bytes = 16;
 constexpr int max_shared_bytes = 48 << 10;
-// 4:2:0 has a kernel for each radius up to this.
-constexpr int max_constant_radius = 7;
+
+// A luma so far from any other that its weight is 0, which spares every tap a test.
+constexpr float outside = 1e18f;
 
 struct Window {
     int radius;
@@ -48,12 +49,29 @@ CF_DECLARE_KERNEL(bilateral_window, bilateral_gray, Kernel<Args>);
 CF_DECLARE_KERNEL(bilateral_window, bilateral_444, Kernel<Args>);
 CF_DECLARE_KERNEL(bilateral_window, bilateral_422, Kernel<Args>);
 CF_DECLARE_KERNEL(bilateral_window, bilateral_420, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius1, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius2, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius3, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius4, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius5, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius6, Kernel<Args>);
-CF_DECLARE_KERNEL(bilateral_window, bilateral_420_radius7, Kernel<Args>);
+
+// Up to this radius, 4:2:0 has kernels that weigh each two pixels once. They work on cells of 2x2
+// pixels, and a thread holds all that its window spans of one column of cells.
+constexpr int max_mutual_radius = 7;
+constexpr int strip_threads = 128;
+
+// The cells that a window takes in on each side.
+template <int radius>
+constexpr int cell_reach = (radius + 1) / 2;
+// On a multiprocessor: as many as leave registers for the column.
+template <int radius>
+constexpr int strips_per_sm = radius <= 2 ? 6 : 4;
+
+struct MutualArgs : Args {
+    int band_cells; // the rows of cells that a block puts out
+};
+
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual1, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual2, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual3, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual4, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual5, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual6, Kernel<MutualArgs>);
+CF_DECLARE_KERNEL(bilateral_mutual, bilateral_mutual7, Kernel<MutualArgs>);
 
 } // namespace cf::bilateral
