@@ -7,21 +7,83 @@
 
 #include "cuda/common/reduce.h"
 #include "filters/core/box_shape.h"
+#include "filters/core/vector.h"
 
 namespace cf {
 
+namespace detail {
+
+// The sums of a row's columns from the first of a strip's halo on.
+template <class Sums, int Threads, int Columns>
+struct RowPrefix {
+    struct alignas(8) Word : Words<2> {};
+    struct alignas(8) Total {
+        Sums sums;
+    };
+    static constexpr int words = sizeof(Sums) / sizeof(Word);
+    using Split = Vector<Word, words>;
+    static constexpr int empty = Columns * Threads; // the place of the sum of no columns
+
+    Word through[words][empty + 1];
+    Total of_warp[Threads / warp_size];
+
+    // Neighbouring threads use neighbouring banks.
+    static CF_DEVICE int place_of(int column) {
+        const auto index = static_cast<unsigned>(column);
+        return column < 0 ? empty : static_cast<int>(index % Columns * Threads + index / Columns);
+    }
+    CF_DEVICE Sums get(int place) const {
+        Split split;
+        CF_UNROLL
+        for (int i = 0; i < words; i++)
+            split[i] = read_whole(&through[i][place]);
+        return bit_cast<Sums>(split);
+    }
+    CF_DEVICE void set(int place, const Sums& sums) {
+        const auto split = bit_cast<Split>(sums);
+        CF_UNROLL
+        for (int i = 0; i < words; i++)
+            write_whole(&through[i][place], split[i]);
+    }
+
+    // The whole block must call it.
+    CF_DEVICE void sum_up(const Sums (&column)[Columns]) {
+        Sums own = column[0];
+        CF_UNROLL
+        for (int i = 1; i < Columns; i++)
+            own = own + column[i];
+        Sums running = scan_warp(own);
+        if (lane() == warp_size - 1)
+            of_warp[thread_x() / warp_size].sums = running;
+        sync_block();
+        CF_UNROLL
+        for (int warp = 0; warp < Threads / warp_size - 1; warp++)
+            if (thread_x() >= (warp + 1) * warp_size)
+                running = running + of_warp[warp].sums;
+        CF_UNROLL
+        for (int i = Columns - 1; i >= 0; i--) {
+            set(i * Threads + thread_x(), running);
+            running = running - column[i];
+        }
+        sync_block();
+    }
+};
+
+} // namespace detail
+
 // read(x, y) loads `Columns` neighbouring pixels, terms(loaded, i) gives what pixel i adds to the
-// sums, and write(x, y, sums) takes the windows of those pixels. x is a multiple of `Columns`, so
-// the last run of a row may pass its end: those pixels get the window of the row's last one.
-template <class Sums, int Threads, int Columns, Border border = Border::clip, class Read,
-          class Terms, class Write>
+// sums, and write(x, y, sums, own) takes the windows of those pixels. `own` is read_own(x, y),
+// which has loaded while the sums were made. x is a multiple of `Columns`, so the last run of a row
+// may pass its end: those pixels get the window of the row's last one.
+template <class Sums, int Threads, int Columns, Border border, class Read, class Terms,
+          class ReadOwn, class Write>
 CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& terms,
-                        const Write& write) {
-    constexpr int channels = sizeof(Sums) / sizeof(uint64_t);
+                        const ReadOwn& read_own, const Write& write) {
     constexpr bool repeats = border == Border::repeat;
-    // Laid out so that neighbouring threads use neighbouring banks.
-    CF_SHARED uint64_t prefix[channels][Columns][Threads];
-    CF_SHARED Sums warp_total[Threads / warp_size];
+    using Prefix = detail::RowPrefix<Sums, Threads, Columns>;
+    CF_SHARED Prefix prefix;
+    if (thread_x() == 0)
+        prefix.set(Prefix::empty, {});
 
     const int strip_begin = block_x() * shape.strip_columns;
     const int strip_end = min(strip_begin + shape.strip_columns, shape.width);
@@ -40,27 +102,39 @@ CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& te
     };
     const auto centre = [&](int i) { return i == 0 ? x : min(x + i, shape.width - 1); };
     const auto prefix_through = [&](int image_x) {
-        const auto index = static_cast<unsigned>(image_x - origin);
-        Sums sums;
-        CF_UNROLL
-        for (int c = 0; c < channels; c++)
-            sums[c] = prefix[c][index % Columns][index / Columns];
-        return sums;
+        return prefix.get(Prefix::place_of(image_x - origin));
     };
 
-    // Loads go out in batches, since one at a time would wait for memory on every row.
+    // Loads go out in batches, since one at a time would wait for memory on every row. Where the
+    // first windows of bands overlap, this order has them read a row at one time, from the cache.
     constexpr int batch = sizeof(read(0, 0)) <= 16 ? 8 : 4;
     const int first_end = min(band_begin + shape.radius + 1, shape.height);
-    for (int y = max(band_begin - shape.radius, 0); y < first_end; y += batch) {
+    int start = max(band_begin - shape.radius, 0), next = start;
+    const auto read_next = [&] {
+        const auto loaded = read(read_x, next);
+        next = next + shape.band_rows < first_end ? next + shape.band_rows : ++start;
+        return loaded;
+    };
+    int left = first_end - start;
+    CF_NO_UNROLL
+    for (; left >= batch; left -= batch) {
         decltype(read(0, 0)) loaded[batch];
         CF_UNROLL
-        for (int i = 0; i < batch; i++)
-            loaded[i] = read(read_x, min(y + i, first_end - 1));
+        for (auto& row : loaded)
+            row = read_next();
         CF_UNROLL
-        for (int i = 0; i < batch; i++)
-            if (y + i < first_end)
-                add(loaded[i]);
+        for (const auto& row : loaded)
+            add(row);
     }
+    decltype(read(0, 0)) rest[batch - 1] = {};
+    CF_UNROLL
+    for (int i = 0; i < batch - 1; i++)
+        if (i < left)
+            rest[i] = read_next();
+    CF_UNROLL
+    for (int i = 0; i < batch - 1; i++)
+        if (i < left)
+            add(rest[i]);
     if constexpr (repeats) {
         const auto repeat_row = [&](int y, int times) {
             if (times <= 0)
@@ -81,49 +155,36 @@ CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& te
                 window[i] = window[i] + first * max(shape.radius - centre(i), 0);
         }
         if (x + Columns + shape.radius > shape.width) {
-            Sums last = prefix_through(shape.width - 1);
-            if (shape.width > 1)
-                last = last - prefix_through(shape.width - 2);
+            const Sums last = prefix_through(shape.width - 1) - prefix_through(shape.width - 2);
             CF_UNROLL
             for (int i = 0; i < Columns; i++)
                 window[i] = window[i] + last * max(centre(i) + shape.radius + 1 - shape.width, 0);
         }
     };
 
+    int window_end[Columns], before_window[Columns];
+    CF_UNROLL
+    for (int i = 0; i < Columns; i++) {
+        window_end[i] = Prefix::place_of(min(x + i + shape.radius, shape.width - 1) - origin);
+        before_window[i] = Prefix::place_of(centre(i) - shape.radius - 1 - origin);
+    }
+    const bool is_near_edge = x < shape.radius || x + Columns + shape.radius > shape.width;
+
+    CF_NO_UNROLL
     for (int y = band_begin; y < band_end; y++) {
+        const auto own = read_own(read_x, y);
         const auto entering = read(read_x, min(y + shape.radius + 1, shape.height - 1));
         const auto leaving = read(read_x, max(y - shape.radius, 0));
-
-        Sums own = column[0];
-        CF_UNROLL
-        for (int i = 1; i < Columns; i++)
-            own = own + column[i];
-        Sums running = scan_warp(own);
-        if (lane() == warp_size - 1)
-            warp_total[thread_x() / warp_size] = running;
-        sync_block();
-        for (int warp = 0; warp < thread_x() / warp_size; warp++)
-            running = running + warp_total[warp];
-        CF_UNROLL
-        for (int i = Columns - 1; i >= 0; i--) {
-            CF_UNROLL
-            for (int c = 0; c < channels; c++)
-                prefix[c][i][thread_x()] = running[c];
-            running = running - column[i];
-        }
-        sync_block();
+        prefix.sum_up(column);
 
         if (x >= strip_begin && x < strip_end) {
             Sums window[Columns];
             CF_UNROLL
-            for (int i = 0; i < Columns; i++) {
-                window[i] = prefix_through(min(x + i + shape.radius, shape.width - 1));
-                if (centre(i) - shape.radius > origin)
-                    window[i] = window[i] - prefix_through(centre(i) - shape.radius - 1);
-            }
-            if constexpr (repeats)
+            for (int i = 0; i < Columns; i++)
+                window[i] = prefix.get(window_end[i]) - prefix.get(before_window[i]);
+            if (repeats && is_near_edge)
                 repeat_columns(window);
-            write(x, y, window);
+            write(x, y, window, own);
         }
 
         if (repeats || y + shape.radius + 1 < shape.height)
@@ -134,6 +195,16 @@ CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& te
                 column[i] = column[i] - terms(leaving, i);
         }
     }
+}
+
+// The same for a write(x, y, sums).
+template <class Sums, int Threads, int Columns, Border border = Border::clip, class Read,
+          class Terms, class Write>
+CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& terms,
+                        const Write& write) {
+    box_sums<Sums, Threads, Columns, border>(
+        shape, read, terms, [](int /*x*/, int /*y*/) { return 0; },
+        [&](int x, int y, const Sums* sums, int /*own*/) { write(x, y, sums); });
 }
 
 } // namespace cf

@@ -7,6 +7,7 @@
 #include "cuda/common/box.h"
 #include "cuda/common/entry.h"
 #include "filters/core/sample.h"
+#include "filters/guided/math/byte_fit.h"
 #include "filters/guided/math/kernels.h"
 
 namespace cf::guided {
@@ -29,93 +30,45 @@ struct SampleQuad {
     }
 };
 
-template <class Sums, class Read, class Terms, class Write>
-CF_DEVICE void windows(const Args& args, const Read& read, const Terms& terms, const Write& write) {
-    box_sums<Sums, box_threads, quad, Border::repeat>(args.box, read, terms, write);
-}
-
-// A sum of codes and a sum of their products with the guide share a word. At 8 bits each has a half
-// of it, which is cheapest; they fit up to max_self_depth.
-template <class Sample>
-constexpr int product_bits = sizeof(Sample) == 1 ? 32 : 37;
-
-template <class Sample>
-CF_DEVICE uint64_t with_product(uint32_t code, uint32_t guide) {
-    const uint32_t product = code * guide;
-    return uint64_t{code << (product_bits<Sample> - 32)} << 32 | product;
-}
-
-template <class Sample>
-CF_DEVICE JointMoments unpacked(uint64_t of_guide, uint64_t of_input) {
-    constexpr int bits = product_bits<Sample>;
-    constexpr uint64_t mask = (uint64_t{1} << bits) - 1;
-    return {{of_guide >> bits, of_input >> bits, of_input & mask, of_guide & mask}};
+template <class Sums, class... Steps>
+CF_DEVICE void windows(const Args& args, const Steps&... steps) {
+    box_sums<Sums, box_threads, quad, Border::repeat>(args.box, steps...);
 }
 
 // From the moments of codes.
-template <class Sample>
 CF_DEVICE Line line_for(const Args& args, const JointMoments& sums) {
-    const int depth = sizeof(Sample) == 1 ? 8 : args.input.format.depth;
-    const int guide_shift = guide_bits - depth;
-    const int input_shift = input_bits - depth;
+    const int guide_shift = guide_bits - args.input.format.depth;
+    const int input_shift = input_bits - args.input.format.depth;
     return fit_line(
         JointMoments{{sums[0] << guide_shift, sums[1] << input_shift,
                       sums[2] << (guide_shift + input_shift), sums[3] << 2 * guide_shift}},
         args.box.area(), args.eps);
 }
 
-template <class Sample>
-CF_DEVICE void fit_self(const Args& args) {
-    using Sums = Vector<uint64_t, 1>;
-    windows<Sums>(
-        args, [&](int x, int y) { return SampleQuad<Sample>::read(args.input, x, y); },
-        [&](const SampleQuad<Sample>& samples, int i) {
-            const uint32_t code = samples.code(args.input.format, i);
-            return Sums{{with_product<Sample>(code, code)}};
-        },
-        [&](int x, int y, const Sums* sums) {
-            Vector<uint32_t, quad> lines;
-            CF_UNROLL
-            for (int i = 0; i < quad; i++) {
-                const Line line = line_for<Sample>(args, unpacked<Sample>(sums[i][0], sums[i][0]));
-                lines[i] = clamp(line.slope, 0, 0xFFFF) << 16 | clamp(line.offset, 0, 0xFFFF);
-            }
-            store(args.self_lines.row(y) + x, lines);
-        });
-}
-
-template <class Sample>
-CF_DEVICE void fit_pair(const Args& args) {
-    struct Both {
-        SampleQuad<Sample> guide, input;
-    };
-    constexpr bool packed = sizeof(Sample) == 1;
-    using Sums = Vector<uint64_t, packed ? 2 : 3>;
+// terms(guide, input) takes a pixel's codes, and line_of(sums) gives what is kept of its window.
+template <class Sample, bool is_self, class Kept, class Terms, class LineOf>
+CF_DEVICE void fit(const Args& args, const Plane<Kept>& kept, const Terms& terms,
+                   const LineOf& line_of) {
+    using Sums = decltype(terms(0, 0));
+    using Sources = Vector<SampleQuad<Sample>, is_self ? 1 : 2>;
     windows<Sums>(
         args,
         [&](int x, int y) {
-            return Both{SampleQuad<Sample>::read(args.guide, x, y),
-                        SampleQuad<Sample>::read(args.input, x, y)};
+            Sources sources{{SampleQuad<Sample>::read(args.input, x, y)}};
+            if constexpr (!is_self)
+                sources[1] = SampleQuad<Sample>::read(args.guide, x, y);
+            return sources;
         },
-        [&](const Both& both, int i) {
-            const uint32_t guide = both.guide.code(args.input.format, i);
-            const uint32_t input = both.input.code(args.input.format, i);
-            if constexpr (packed)
-                return Sums{
-                    {with_product<Sample>(guide, guide), with_product<Sample>(input, guide)}};
-            else
-                return moments_of<NarrowJointMoments>(guide, input);
+        [&](const Sources& sources, int i) {
+            const Format& format = args.input.format;
+            return terms(sources[is_self ? 0 : 1].code(format, i), sources[0].code(format, i));
         },
         [&](int x, int y, const Sums* sums) {
-            Vector<Line, quad> lines;
+            Vector<Kept, quad> lines;
             CF_UNROLL
-            for (int i = 0; i < quad; i++) {
-                if constexpr (packed)
-                    lines[i] = line_for<Sample>(args, unpacked<Sample>(sums[i][0], sums[i][1]));
-                else
-                    lines[i] = line_for<Sample>(args, widened(sums[i]));
-            }
-            store(args.lines.row(y) + x, lines);
+            for (int i = 0; i < quad; i++)
+                lines[i] = line_of(sums[i]);
+            store(kept.row(y) + x, lines);
         });
 }
 
@@ -138,33 +91,38 @@ CF_DEVICE void write_quad(const Image& output, int x, int y, const Code& code_at
     });
 }
 
-// The means of the quad's summed lines at its guide, in codes. sums_at(i) gives LineSums.
-template <class SumsAt>
-CF_DEVICE Vector<float, quad> means_at(const Args& args, int x, int y, const SumsAt& sums_at) {
-    const Format& format = args.guide.format;
-    uint32_t guide[quad];
-    with_integer_sample(format, [&](auto sample) {
-        const auto samples = SampleQuad<decltype(sample)>::read(args.guide, x, y);
-        CF_UNROLL
-        for (int i = 0; i < quad; i++)
-            guide[i] = samples.code(format, i) << (guide_bits - format.depth);
-    });
-    const float to_code = static_cast<float>(1 << format.depth) * (input_one / (1 << input_bits));
-    Vector<float, quad> means;
-    CF_UNROLL
-    for (int i = 0; i < quad; i++)
-        means[i] = mean_line_at(sums_at(i), args.box.area(), guide[i]) * to_code;
-    return means;
-}
+// A quad of the guide, of either sample size.
+struct GuideQuad {
+    SampleQuad<uint16_t> samples{};
 
-// Calls take(x, y, sums, means) for each quad.
+    static CF_DEVICE GuideQuad read(const Image& guide, int x, int y) {
+        if (guide.format.sample_bytes == 1)
+            return {{{SampleQuad<uint8_t>::read(guide, x, y).word[0]}}};
+        return {SampleQuad<uint16_t>::read(guide, x, y)};
+    }
+    CF_DEVICE uint32_t code(const Format& format, int i) const {
+        const int bits = 8 * format.sample_bytes * i + format.shift;
+        return static_cast<uint32_t>(bit_cast<uint64_t>(samples) >> bits) & format.max_code();
+    }
+};
+
+// Calls take(x, y, sums, means) for each quad, with the means of its lines at the guide, in codes.
 template <class Take>
 CF_DEVICE void mean_lines(const Args& args, const Take& take) {
+    const Format& format = args.guide.format;
+    const float to_code = static_cast<float>(1 << format.depth) * (input_one / (1 << input_bits));
     windows<LineSums>(
         args, [&](int x, int y) { return load<Vector<Line, quad>>(args.lines.row(y) + x); },
         [](const Vector<Line, quad>& lines, int i) { return sums_of(lines[i]); },
-        [&](int x, int y, const LineSums* sums) {
-            take(x, y, sums, means_at(args, x, y, [&](int i) { return sums[i]; }));
+        [&](int x, int y) { return GuideQuad::read(args.guide, x, y); },
+        [&](int x, int y, const LineSums* sums, const GuideQuad& guide) {
+            Vector<float, quad> means;
+            CF_UNROLL
+            for (int i = 0; i < quad; i++)
+                means[i] = mean_line_at(sums[i], args.box.area(),
+                                        guide.code(format, i) << (guide_bits - format.depth)) *
+                           to_code;
+            take(x, y, sums, means);
         });
 }
 
@@ -189,30 +147,77 @@ CF_KERNEL(guided_gather, row_threads) {
 }
 
 CF_KERNEL(guided_fit_self8, box_threads, self_blocks_per_sm) {
-    fit_self<uint8_t>(args);
+    using Sums = Vector<uint32_t, 2>;
+    const ByteFit bytes(args.box.area(), args.eps);
+    fit<uint8_t, true>(
+        args, args.self_lines,
+        [](uint32_t code, uint32_t /*same*/) {
+            return Sums{{code, code * code}};
+        },
+        [&](const Sums& sums) {
+            const auto [slope, offset] = bytes.self_line(sums).value;
+            return permute_bytes(offset, slope, 0x5410);
+        });
 }
+
 CF_KERNEL(guided_fit_self16, box_threads, self_blocks_per_sm) {
-    fit_self<uint16_t>(args);
+    // Up to max_self_depth, the sums of codes and of their squares share a word.
+    using Sums = Vector<uint64_t, 1>;
+    constexpr int square_bits = 37;
+    fit<uint16_t, true>(
+        args, args.self_lines,
+        [](uint32_t code, uint32_t /*same*/) {
+            const uint32_t square = code * code;
+            return Sums{{uint64_t{code << (square_bits - 32)} << 32 | square}};
+        },
+        [&](const Sums& sums) -> uint32_t {
+            const uint64_t codes = sums[0] >> square_bits;
+            const uint64_t squares = sums[0] & ((uint64_t{1} << square_bits) - 1);
+            const Line line = line_for(args, {{codes, codes, squares, squares}});
+            return clamp(line.slope, 0, 0xFFFF) << 16 | clamp(line.offset, 0, 0xFFFF);
+        });
 }
+
 CF_KERNEL(guided_fit_pair8, box_threads, pair_blocks_per_sm) {
-    fit_pair<uint8_t>(args);
+    using Sums = Vector<uint32_t, 4>;
+    const ByteFit bytes(args.box.area(), args.eps);
+    fit<uint8_t, false>(
+        args, args.lines,
+        [](uint32_t guide, uint32_t input) {
+            return Sums{{guide, guide * guide, input, guide * input}};
+        },
+        [&](const Sums& sums) { return bytes.line(sums); });
 }
+
 CF_KERNEL(guided_fit_pair16, box_threads, pair_blocks_per_sm) {
-    fit_pair<uint16_t>(args);
+    fit<uint16_t, false>(
+        args, args.lines,
+        [](uint32_t guide, uint32_t input) { return moments_of<NarrowJointMoments>(guide, input); },
+        [&](const NarrowJointMoments& sums) { return line_for(args, widened(sums)); });
 }
 
 CF_KERNEL(guided_refine_self, box_threads, self_blocks_per_sm) {
-    using Sums = Vector<uint64_t, 1>;
+    using Sums = Vector<uint32_t, 2>;
     using Lines = Vector<uint32_t, quad>;
+    const Format& format = args.guide.format;
+    const float slope_share = fast_reciprocal(static_cast<float>(args.box.area()) * 0x1p16f);
+    const float offset_share = slope_share * static_cast<float>(1 << format.depth);
     windows<Sums>(
         args, [&](int x, int y) { return load<Lines>(args.self_lines.row(y) + x); },
+        // Summing whole lines, and taking the slopes out at the end, saves a mask for each.
         [](const Lines& lines, int i) {
-            return Sums{{uint64_t{lines[i] >> 16} << 32 | (lines[i] & 0xFFFF)}};
+            return Sums{{lines[i] >> 16, lines[i]}};
         },
-        [&](int x, int y, const Sums* sums) {
-            const auto means = means_at(args, x, y, [&](int i) {
-                return LineSums{{sums[i][0] >> 32, sums[i][0] & 0xFFFFFFFF}};
-            });
+        [&](int x, int y) { return GuideQuad::read(args.guide, x, y); },
+        [&](int x, int y, const Sums* sums, const GuideQuad& guide) {
+            float means[quad];
+            CF_UNROLL
+            for (int i = 0; i < quad; i++) {
+                const uint32_t slopes = sums[i][0], offsets = sums[i][1] - (slopes << 16);
+                means[i] = static_cast<float>(slopes) * slope_share *
+                               static_cast<float>(guide.code(format, i)) +
+                           static_cast<float>(offsets) * offset_share;
+            }
             write_quad(args.output, x, y, [&](int i) { return means[i]; });
         });
 }
