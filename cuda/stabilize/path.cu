@@ -4,6 +4,7 @@
 
 namespace cf::stabilize {
 
+CF_PASS_KERNEL(stabilize_take_matches)
 CF_TEAM_KERNEL(stabilize_fit)
 CF_TEAM_KERNEL(stabilize_smooth)
 CF_TEAM_KERNEL(stabilize_lock)

@@ -142,12 +142,33 @@ CF_DEVICE void search_cells(const Search& search) {
     // Lanes past the end repeat the last cell, since shuffles need the whole warp.
     const int cell = min(thread / Lanes, cells - 1);
     const int column = cell % grid.columns, row = cell / grid.columns;
-    const CellMotion found = CellSearch<DeviceWindow<Lanes>>(search, block_y(), column, row).run();
+    const CellMotion found =
+        CellSearch<DeviceWindow<Lanes>>(search, block_y(), column, row).from_parents();
     if (thread == cell * Lanes)
         store(&grid.at(block_y(), column, row), found);
 }
 
 } // namespace
+
+CF_KERNEL(tracker_search_top, top_threads) {
+    struct Ranked {
+        Candidate candidate;
+        int square;
+    };
+    const int column = block_x() % args.found.columns, row = block_x() / args.found.columns;
+    CellSearch<DeviceWindow<lanes_per_shared_cell>> cell(args, block_y(), column, row);
+    const int square = min(thread_x() / lanes_per_shared_cell, top_squares - 1);
+    const Ranked best =
+        reduce_block(Ranked{cell.try_square(square), square}, [](const Ranked& a, const Ranked& b) {
+            const int first = a.candidate.score, second = b.candidate.score;
+            return first < second || (first == second && a.square < b.square) ? a : b;
+        });
+    if (thread_x() >= warp_size)
+        return;
+    const CellMotion found = cell.refined(best.candidate);
+    if (thread_x() == 0)
+        store(&args.found.at(block_y(), column, row), found);
+}
 
 CF_KERNEL(tracker_search_alone, search_threads, 3) {
     search_cells<1>(args);

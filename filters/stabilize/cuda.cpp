@@ -14,9 +14,10 @@ const Kernel<Render>& render_kernel(const Format& format) {
 
 int preload(tracker::Tracker<Gpu>& tracker, const Format& format, Mode mode) {
     using namespace kernel;
-    const KernelName smooth[] = {stabilize_fit, render_kernel(format), stabilize_smooth};
-    const KernelName lock[] = {stabilize_fit, render_kernel(format), stabilize_lock,
-                               stabilize_renew_key};
+    const KernelName smooth[] = {stabilize_take_matches, stabilize_fit, render_kernel(format),
+                                 stabilize_smooth};
+    const KernelName lock[] = {stabilize_take_matches, stabilize_fit, render_kernel(format),
+                               stabilize_lock, stabilize_renew_key};
     return mode == Mode::lock ? tracker.preload(lock) : tracker.preload(smooth);
 }
 

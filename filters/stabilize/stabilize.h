@@ -102,8 +102,10 @@ public:
             CF_TRY(tracker_.reserve(pyramid));
         for (int i = 0; i < params.delay; i++)
             CF_TRY(frames_[i].reserve(on_, size, format));
-        CF_TRY(matches_.reserve(on_, area(ceil_div(size.width >> log2_shrink_, motion_cell),
-                                          ceil_div(size.height >> log2_shrink_, motion_cell))));
+        const size_t cells = area(ceil_div(size.width >> log2_shrink_, motion_cell),
+                                  ceil_div(size.height >> log2_shrink_, motion_cell));
+        CF_TRY(matches_.reserve(on_, cells));
+        CF_TRY(trusts_.reserve(on_, cells));
         CF_TRY(fit_.reserve(on_, 1));
         return history_.reserve(on_, 1);
     }
@@ -186,7 +188,11 @@ private:
         if (oldest_ >= 0) {
             MotionGrid grid;
             CF_TRY(tracker_.track(key, {&own, 1}, grid));
-            CF_TRY(run_teams(on_, 1, FitMotion{grid, measures(), matches_.data(), fit_.data()}));
+            CF_TRY(on_.each(grid.columns, grid.rows,
+                            TakeMatches{grid, measures(), matches_.data(), trusts_.data()}));
+            CF_TRY(run_teams(on_, 1,
+                             FitMotion{matches_.data(), trusts_.data(), grid.columns * grid.rows,
+                                       measures(), fit_.data()}));
         }
         CF_TRY(steer(0));
         if (params_.mode == Mode::smooth) {
@@ -252,6 +258,7 @@ private:
     tracker::Pyramid pyramids_[2];
     int own_ = 0; // this frame's; the other is the key frame's
     Buffer<Match> matches_;
+    Buffer<Trust> trusts_;
     Buffer<Fit> fit_;
     Buffer<History> history_;
     int tick_ = 0;

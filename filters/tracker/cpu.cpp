@@ -100,7 +100,11 @@ int search(Cpu& cpu, const Search& job, int layers) {
     const MotionGrid& grid = job.found;
     return cpu.each(grid.columns, grid.rows * layers, [&](int column, int layered_row) {
         const int layer = layered_row % layers, row = layered_row / layers;
-        grid.at(layer, column, row) = CellSearch<HostWindow>(job, layer, column, row).run();
+        CellSearch<HostWindow> cell(job, layer, column, row);
+        Candidate best{};
+        for (int square = 0; square < top_squares && !job.parents.cells; square++)
+            best = cell.try_square(square);
+        grid.at(layer, column, row) = job.parents.cells ? cell.from_parents() : cell.refined(best);
     });
 }
 

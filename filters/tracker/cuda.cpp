@@ -12,20 +12,26 @@ bool fills(const Gpu& gpu, const MotionGrid& grid, int layers) {
 
 int preload(Gpu& gpu, const Params& params, const Shape& shape,
             std::span<const KernelName> callers) {
-    KernelName own[6] = {kernel::tracker_shrink, kernel::tracker_search_shared};
+    KernelName own[7] = {kernel::tracker_shrink, kernel::tracker_search_top};
     size_t count = 2;
-    if (shape.levels() > 1)
+    const int below_top = shape.levels() - 2;
+    if (below_top >= 0)
         own[count++] = kernel::tracker_halve;
+    if (below_top >= 0 && !fills(gpu, shape.grid(below_top, nullptr), params.others))
+        own[count++] = kernel::tracker_search_shared;
     if (params.ignores_light)
         own[count++] = kernel::tracker_keep_detail;
     if (params.takes_median)
         own[count++] = kernel::tracker_median;
-    if (fills(gpu, shape.grid(0, nullptr), params.others))
+    if (below_top >= 0 && fills(gpu, shape.grid(0, nullptr), params.others))
         own[count++] = kernel::tracker_search_alone;
     return gpu.preload({own, params.others > 0 ? count : 0}, callers);
 }
 
 int search(Gpu& gpu, const Search& job, int layers) {
+    if (!job.parents.cells)
+        return gpu.launch(kernel::tracker_search_top, {job.found.columns * job.found.rows, layers},
+                          {top_threads}, job);
     const bool fills_gpu = fills(gpu, job.found, layers);
     const int threads =
         job.found.columns * job.found.rows * (fills_gpu ? 1 : lanes_per_shared_cell);

@@ -7,7 +7,7 @@ namespace cf::tracker {
 Shape::Shape(Size image, int log2_shrink)
     : finest_{image.width >> log2_shrink, image.height >> log2_shrink} {
     do {
-        const int stride = align_up((finest_.width >> levels_) + 2 * margin, 16);
+        const int stride = Level::stride_for(finest_.width >> levels_);
         starts_[levels_ + 1] =
             starts_[levels_] + area(stride, (finest_.height >> levels_) + 2 * margin);
         levels_++;
@@ -15,10 +15,7 @@ Shape::Shape(Size image, int log2_shrink)
 }
 
 Level Shape::level(int index, uint8_t* memory) const {
-    const int width = finest_.width >> index;
-    const int stride = align_up(width + 2 * margin, 16);
-    return {memory + starts_[index] + area(stride + 1, margin), stride, width,
-            finest_.height >> index};
+    return Level::at(memory + starts_[index], finest_.width >> index, finest_.height >> index);
 }
 
 MotionGrid Shape::grid(int index, CellMotion* cells) const {

@@ -78,10 +78,8 @@ public:
             const Level level = shape_.level(i, plain);
             CF_TRY(i == 0 ? fill(Shrink{image, level, params_.log2_shrink})
                           : fill(Halve{shape_.level(i - 1, plain), level}));
-            if (params_.ignores_light)
-                CF_TRY(fill(KeepDetail{level, shape_.level(i, pyramid)}));
         }
-        return 0;
+        return params_.ignores_light ? keep_details(pyramid) : 0;
     }
 
     // From one frame to each of the others. `found` lasts until the next call.
@@ -111,6 +109,22 @@ private:
             return fill_rows(on_, maker);
         else
             return on_.each(maker.level.quads(), maker.level.all_rows(), FillQuads<Maker>{maker});
+    }
+
+    int keep_details(uint8_t* pyramid) {
+        const KeepDetail finest{shape_.level(0, plain_.data()), shape_.level(0, pyramid)};
+        KeepDetail maker = finest;
+        int rows = 0;
+        for (int i = 0; i < shape_.levels(); i++) {
+            maker = i == 0 ? maker : maker.coarser();
+            rows += maker.level.all_rows();
+            if constexpr (On::is_cpu)
+                CF_TRY(fill(maker));
+        }
+        if constexpr (On::is_cpu)
+            return 0;
+        else
+            return on_.each(finest.level.quads(), rows, FillDetails{finest});
     }
 
     On& on_;

@@ -2,22 +2,10 @@
 // The camera's motion, as the homography that most of the trusted cells agree on.
 #pragma once
 
-#include "filters/core/cell_motion.h"
 #include "filters/core/histogram.h"
-#include "filters/stabilize/math/homography.h"
+#include "filters/stabilize/math/matches.h"
 
 namespace cf::stabilize {
-
-constexpr int full_trust = 256;
-constexpr int clear_texture = 3000; // in the units of CellMotion
-// In pixels of the tracked level: less than this is standing still.
-constexpr float least_motion = 0.3f;
-
-struct Match {
-    Point at;
-    Point move;
-    int trust; // an integer, so that both sides draw the same samples
-};
 
 struct Fit {
     Matrix motion;
@@ -38,57 +26,18 @@ struct FitMotion {
 
     struct Workspace {
         int trust_before[samples + 1]; // each of as many runs of cells
-        int sample[samples];
+        Match sample[samples];
         float score[guesses * parts];
         int best;
         Histogram misses;
         float typical_miss;
     };
 
-    MotionGrid grid;
+    const Match* matches;
+    const Trust* trusts;
+    int cells;
     Measures measures;
-    Match* matches;
     Fit* fit;
-
-    CF_INLINE int cells() const { return grid.columns * grid.rows; }
-    CF_INLINE bool is_low(const Match& match) const {
-        return match.at[1] > 0.2f * measures.extent[1];
-    }
-    CF_INLINE bool is_still(int i) const {
-        constexpr int limit = static_cast<int>(least_motion * subpixels);
-        const CellMotion& cell = grid.cells[i];
-        return int64_t{cell.u} * cell.u + int64_t{cell.v} * cell.v < limit * limit;
-    }
-
-    // Texture counts as far as it stands out of what the match leaves unexplained.
-    CF_INLINE Match match_of(int i) const {
-        const CellMotion& cell = grid.cells[i];
-        const int column = i % grid.columns, row = i / grid.columns;
-        const auto is_inside = [](int index, int count, int move) {
-            const int reached = index + ((move / motion_cell + subpixels / 2) >> 8);
-            return min(index, reached) >= 1 && max(index, reached) < count - 1;
-        };
-        const int64_t residue = int64_t{cell.difference} * cell.difference / 4;
-        const int64_t signal = max(int64_t{cell.texture} * 32 - residue * 5 / 4, int64_t{0});
-        // An encoder freezes faint texture, such as a sky's, so standing still takes more of it.
-        const int floor = is_still(i) ? 100000 : 13000;
-        // Subjects sit in the middle, and the rim shows the background.
-        const auto off_centre = [](int index, int count) {
-            const int share = (2 * index + 1 - count) * 16 / count;
-            return share * share;
-        };
-        const int most =
-            full_trust + 2 * max(off_centre(column, grid.columns), off_centre(row, grid.rows));
-        const bool counts =
-            is_inside(column, grid.columns, cell.u) && is_inside(row, grid.rows, cell.v);
-        const auto [across, down] = measures.pixel.value;
-        return {Point{{(static_cast<float>(column) + 0.5f) * motion_cell * across,
-                       (static_cast<float>(row) + 0.5f) * motion_cell * down}} -
-                    measures.extent,
-                {{static_cast<float>(cell.u) / subpixels * across,
-                  static_cast<float>(cell.v) / subpixels * down}},
-                counts ? static_cast<int>(most * signal / (signal + residue + floor)) : 0};
-    }
 
     static CF_INLINE Vector<Model, 2> gradients(const Match& match) {
         const auto [x, y] = match.at.value;
@@ -108,38 +57,38 @@ struct FitMotion {
                fast_reciprocal(measures.pixel[0] * measures.pixel[0]);
     }
 
-    // Returns a fit in which nothing agrees. If only the bottom stands still, it is fixed to the
-    // camera.
+    // A fit in which nothing agrees.
     template <class Team>
-    CF_INLINE Fit take_matches(const Team& team) const {
+    CF_INLINE Fit survey(const Team& team) const {
         using Sums = Vector<float, 3>;
+        constexpr int batch = 8; // cells whose loads go out together
+        const auto add_batch = [&](int index, Sums& sums) {
+            const int batches = ceil_div(cells, batch);
+            CF_UNROLL
+            for (int n = 0; n < batch; n++) {
+                const int i = n * batches + index;
+                const Trust trust = trusts[min(i, cells - 1)];
+                const auto upper = static_cast<float>(trust.is_low ? 0 : trust.amount);
+                if (i < cells)
+                    sums = sums + Sums{{upper, trust.is_still ? upper : 0,
+                                        trust.is_textured ? 1.0f : 0.0f}};
+            }
+        };
         const auto [upper, still, textured] =
-            team.template sum<Sums>(
-                    cells(),
-                    [&](int i, Sums& sums) {
-                        const Match match = matches[i] = match_of(i);
-                        const auto trust = static_cast<float>(is_low(match) ? 0 : match.trust);
-                        sums = sums + Sums{{trust, is_still(i) ? trust : 0,
-                                            grid.cells[i].texture > clear_texture ? 1.0f : 0.0f}};
-                    })
-                .value;
-        const float still_share = still / (upper + 1);
-        const bool sees_past = upper > 6 * full_trust && still_share < 0.35f;
-        team.each(sees_past ? cells() : 0, [&](int i) {
-            if (is_still(i) && is_low(matches[i]))
-                matches[i].trust /= 16;
-        });
-        return {identity(), 4 * textured < static_cast<float>(cells()), 0, still_share, upper};
+            team.template sum<Sums>(ceil_div(cells, batch), add_batch).value;
+        return {identity(), 4 * textured < static_cast<float>(cells), 0, still / (upper + 1),
+                upper};
     }
 
     // Cells at even steps of the running sum of trust.
     template <class Team>
-    CF_INLINE void draw_samples(const Team& team, Workspace& shared) const {
-        const int length = ceil_div(cells(), samples);
+    CF_INLINE void draw_samples(const Team& team, Workspace& shared, bool rest_moves) const {
+        const int length = ceil_div(cells, samples);
         team.each(samples, [&](int run) {
             int sum = 0;
-            for (int i = run * length; i < min((run + 1) * length, cells()); i++)
-                sum += matches[i].trust;
+            CF_UNROLL_BY(4)
+            for (int i = run * length; i < min((run + 1) * length, cells); i++)
+                sum += trusts[i].given(rest_moves);
             shared.trust_before[run] = sum;
         });
         team.each(1, [&](int) {
@@ -158,18 +107,18 @@ struct FitMotion {
             int run = 0;
             for (int step = samples / 2; step > 0; step /= 2)
                 run += shared.trust_before[run + step] <= wanted ? step : 0;
-            int i = min(run * length, cells() - 1);
+            int i = min(run * length, cells - 1);
             for (int sum = shared.trust_before[run];
-                 i < cells() - 1 && (sum += matches[i].trust) <= wanted;)
+                 i < cells - 1 && (sum += trusts[i].given(rest_moves)) <= wanted;)
                 i++;
-            shared.sample[n] = i;
+            shared.sample[n] = matches[i];
         });
     }
 
     // The similarity through two of the samples.
     CF_INLINE Model guess(const Workspace& shared, int n) const {
-        const Match& first = matches[shared.sample[n * parts + parts / 2]];
-        const Match& second = matches[shared.sample[(n * 317 + 154) % samples]];
+        const Match& first = shared.sample[n * parts + parts / 2];
+        const Match& second = shared.sample[(n * 317 + 154) % samples];
         const Point apart = first.at - second.at, change = first.move - second.move;
         const float scale = 1 / (apart[0] * apart[0] + apart[1] * apart[1] + 1e-12f);
         const float zoom = (change[0] * apart[0] + change[1] * apart[1]) * scale;
@@ -183,8 +132,9 @@ struct FitMotion {
         team.each(guesses * parts, [&](int i) {
             const Model model = guess(shared, i % guesses);
             float score = 0;
-            for (int n = i / guesses; n < samples; n += parts)
-                score += fast_reciprocal(1 + miss_of(model, matches[shared.sample[n]]));
+            CF_UNROLL_BY(8)
+            for (int n = 0; n < samples; n += parts)
+                score += fast_reciprocal(1 + miss_of(model, shared.sample[n + i / guesses]));
             shared.score[i] = score;
         });
         team.each(guesses, [&](int n) {
@@ -204,6 +154,19 @@ struct FitMotion {
     using Equations = Vector<float, unknowns*(unknowns + 3) / 2>;
     static CF_INLINE int entry(int row, int column) {
         return row * (2 * unknowns + 1 - row) / 2 + column;
+    }
+
+    // The gradient is zero at `unused`, which is the shift along the other axis.
+    static CF_INLINE void add_equation(Equations& sums, const Model& gradient, int unused,
+                                       float move, float weight) {
+        CF_UNROLL
+        for (int row = 0; row < unknowns; row++) {
+            CF_UNROLL
+            for (int column = 0; column <= unknowns; column++)
+                if (column >= row && row != unused && column != unused)
+                    sums[entry(row, column)] +=
+                        weight * gradient[row] * (column < unknowns ? gradient[column] : move);
+        }
     }
 
     static CF_INLINE Model solve(Equations sums) {
@@ -241,48 +204,39 @@ struct FitMotion {
     // samples were drawn by trust, and are enough to come near.
     template <class Team>
     CF_INLINE Model refined(const Team& team, Workspace& shared, const Model& model, float leniency,
-                            bool takes_all) const {
+                            bool takes_all, bool rest_moves) const {
         Histogram::clear(team, &shared.misses, 1);
-        team.each(samples, [&](int n) {
-            shared.misses.add(team, miss_of(model, matches[shared.sample[n]]));
-        });
+        team.each(samples,
+                  [&](int n) { shared.misses.add(team, miss_of(model, shared.sample[n])); });
         team.each(1, [&](int) { shared.typical_miss = shared.misses.quantile(0.4f); });
         const float tolerance = leniency * clamp(3 * fast_sqrt(shared.typical_miss), 0.15f, 2.0f);
         const float strictness = 1 / (tolerance * tolerance);
 
-        return solve(team.template sum<Equations>(
-            takes_all ? cells() : samples, [&](int i, Equations& sums) {
-                const Match match = matches[takes_all ? i : shared.sample[i]];
-                const int trust = takes_all ? match.trust : full_trust;
+        return solve(
+            team.template sum<Equations>(takes_all ? cells : samples, [&](int i, Equations& sums) {
+                const Match match = takes_all ? matches[i] : shared.sample[i];
+                const int trust = takes_all ? trusts[i].given(rest_moves) : full_trust;
                 const float doubt = 1 + miss_of(model, match) * strictness;
                 const float weight = static_cast<float>(trust) * fast_reciprocal(doubt * doubt);
-                const auto [across, down] = gradients(match).value;
-                CF_UNROLL
-                for (int row = 0; row < unknowns; row++) {
-                    const float first = weight * across[row], second = weight * down[row];
-                    CF_UNROLL
-                    for (int column = 0; column < unknowns; column++)
-                        if (column >= row)
-                            sums[entry(row, column)] +=
-                                first * across[column] + second * down[column];
-                    sums[entry(row, unknowns)] += first * match.move[0] + second * match.move[1];
-                }
+                add_equation(sums, gradients(match)[0], 1, match.move[0], weight);
+                add_equation(sums, gradients(match)[1], 0, match.move[1], weight);
             }));
     }
 
     template <class Team>
     CF_INLINE void run(const Team& team, Workspace& shared, int /*index*/) const {
-        Fit found = take_matches(team);
-        draw_samples(team, shared);
+        Fit found = survey(team);
+        const bool rest_moves = found.trust > 6 * full_trust && found.still_share < 0.35f;
+        draw_samples(team, shared, rest_moves);
         if (shared.trust_before[samples] >= 3 * full_trust) {
             Model q = best_guess(team, shared);
             CF_NO_UNROLL
             for (int round = 0; round < 6; round++)
                 q = refined(team, shared, q, max(1.0f, 2 - 0.5f * static_cast<float>(round)),
-                            round >= 4);
+                            round >= 4, rest_moves);
             using One = Vector<float, 1>;
             const One agreeing = team.template sum<One>(samples, [&](int n, One& sum) {
-                sum[0] += miss_of(q, matches[shared.sample[n]]) < 4 ? 1.0f : 0.0f;
+                sum[0] += miss_of(q, shared.sample[n]) < 4 ? 1.0f : 0.0f;
             });
             found.motion = {{1 + q[3] + q[4], q[5] - q[2], q[0], q[5] + q[2], 1 + q[3] - q[4], q[1],
                              -q[6], -q[7], 1}};

@@ -10,6 +10,7 @@ constexpr int render_columns = 64;
 constexpr int render_thread_rows = 4;
 constexpr int rows_per_thread = 4;
 
+CF_DECLARE_PASS(stabilize_path, stabilize_take_matches, TakeMatches);
 CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_fit, FitMotion);
 CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_smooth, Steer<false>);
 CF_DECLARE_TEAM_JOB(stabilize_path, stabilize_lock, Steer<true>);

@@ -65,10 +65,18 @@ CF_INLINE Matrix confined(const Matrix& any_view, Point extent, float crop, floa
 }
 
 // Like Hann's window: 1 at 0, and 0 just past `reach`.
-CF_INLINE float bell(int offset, int reach) {
-    const float x = static_cast<float>(offset) / static_cast<float>(reach + 1);
-    return (1 - x * x) * (1 - x * x);
-}
+class Bell {
+public:
+    CF_INLINE explicit Bell(int reach) : step_(1 / static_cast<float>(reach + 1)) {}
+
+    CF_INLINE float operator()(float offset) const {
+        const float x = offset * step_;
+        return (1 - x * x) * (1 - x * x);
+    }
+
+private:
+    float step_;
+};
 
 // A team's job for each tick: a frame has come, or the stream has ended and one is let go. Each
 // stage finishes the one frame whose later neighbours it now has. Frames are named by their age.
@@ -109,19 +117,18 @@ struct Steer {
     CF_INLINE Matrix wobble(const Team& team, int stage, int age) const {
         const auto [earlier, later] =
             span_of(team, age, reach.earlier[stage], reach.later[stage]).value;
-        const auto moments = [&, first = earlier](int count) {
-            Vector<float, 3> sums{};
-            for (int offset = -first; offset < count - first; offset++) {
-                const auto x = static_cast<float>(offset);
-                sums =
-                    sums + Vector<float, 3>{{1, x, x * x}} *
-                               bell(offset, offset < 0 ? reach.earlier[stage] : reach.later[stage]);
-            }
-            return sums;
-        };
         const int steps = earlier + later, before = earlier;
-        const Matrix d = team.template sum<Matrix>(steps < 2 ? 0 : steps, [&](int i, Matrix& sum) {
-            const Vector<float, 3> all = moments(steps + 1), part = moments(i + 1);
+        const Bell rising(reach.earlier[stage]), falling(reach.later[stage]);
+        // The ninth entry of a logarithm is 0, so that place sums how well the steps' cells agree.
+        constexpr int agreeing = 8;
+        Matrix d = team.template sum<Matrix>(steps < 2 ? 0 : steps, [&](int i, Matrix& sum) {
+            Vector<float, 3> all{}, part{}; // the window's moments, and those up to this step
+            CF_UNROLL_BY(4)
+            for (int n = 0; n <= steps; n++) {
+                const auto x = static_cast<float>(n - before);
+                all = all + Vector<float, 3>{{1, x, x * x}} * (n < before ? rising : falling)(x);
+                part = n == i ? all : part;
+            }
             const float share =
                 (part[0] * all[2] - part[1] * all[1]) / (all[0] * all[2] - all[1] * all[1]);
             const int to = age + before - i - 1;
@@ -131,15 +138,15 @@ struct Steer {
                 motion = product(inverse(views[slot(to)]), product(motion, views[slot(to + 1)]));
             }
             sum = sum + logarithm(motion) * (i < before ? share : share - 1);
+            sum[agreeing] += step(to).agreeing;
         });
+        const float agreement = d[agreeing] / (static_cast<float>(steps) + 1e-3f);
+        d[agreeing] = 0;
         // Where things move by their depth, as from a car, no plane fits, and only the fit's shift
         // and turn are the camera's.
-        const Point agreeing = team.template sum<Point>(steps, [&](int i, Point& sums) {
-            sums = sums + Point{{step(age + before - i - 1).agreeing, 1}};
-        });
         const float turn = (d[3] - d[1]) / 2;
         const Matrix rigid{{0, -turn, d[2], turn, 0, d[5]}};
-        return rigid + (d - rigid) * saturate((agreeing[0] / (agreeing[1] + 1e-3f) - 0.65f) / 0.2f);
+        return rigid + (d - rigid) * saturate((agreement - 0.65f) / 0.2f);
     }
 
     // As a share of the sides; nothing for a wobble that nobody would see.
@@ -219,7 +226,8 @@ struct Steer {
             // A tap from before the shot has no say.
             const int age = delay - ramp_ahead + tap;
             if (age <= delay || (exists(age) && step(age).shot == step(delay).shot))
-                into = into + Point{{most, 1}} * bell(tap - crop_ramp, crop_ramp);
+                into =
+                    into + Point{{most, 1}} * Bell(crop_ramp)(static_cast<float>(tap - crop_ramp));
         });
         return min(sums[0] / sums[1], crop);
     }

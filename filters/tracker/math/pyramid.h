@@ -21,6 +21,16 @@ struct Level {
     CF_INLINE uint8_t* row(int y) const { return origin + static_cast<ptrdiff_t>(y) * stride; }
     CF_INLINE int quads() const { return stride / quad_pixels; }
     CF_INLINE int all_rows() const { return height + 2 * margin; }
+
+    static CF_INLINE Level at(uint8_t* memory, int width, int height) {
+        const int stride = stride_for(width);
+        return {memory + area(stride + 1, margin), stride, width, height};
+    }
+    static CF_INLINE int stride_for(int width) { return align_up(width + 2 * margin, 16); }
+    // The levels of a pyramid follow each other in memory.
+    CF_INLINE Level coarser() const {
+        return at(row(height + margin) - margin, width / 2, height / 2);
+    }
 };
 
 // The finest level: means over squares of an image's luma, which for RGB is (R + 2 G + B) / 4.
@@ -112,6 +122,8 @@ struct KeepDetail {
     Level plain;
     Level level;
 
+    CF_INLINE KeepDetail coarser() const { return {plain.coarser(), level.coarser()}; }
+
     template <class Use>
     CF_INLINE void with_values(const Use& use) const {
         constexpr int spacing = 3;
@@ -146,8 +158,21 @@ struct FillQuads {
     }
 };
 
+// The same for the detail of all levels, one below the other, which saves a launch for each.
+struct FillDetails {
+    KeepDetail finest;
+
+    CF_INLINE void operator()(int quad, int any_row) const {
+        KeepDetail maker = finest;
+        for (; any_row >= maker.level.all_rows(); maker = maker.coarser())
+            any_row -= maker.level.all_rows();
+        if (quad < maker.level.quads())
+            FillQuads<KeepDetail>{maker}(quad, any_row);
+    }
+};
+
 CF_DECLARE_PASS(tracker_pyramid, tracker_shrink, FillQuads<Shrink>);
 CF_DECLARE_PASS(tracker_pyramid, tracker_halve, FillQuads<Halve>);
-CF_DECLARE_PASS(tracker_pyramid, tracker_keep_detail, FillQuads<KeepDetail>);
+CF_DECLARE_PASS(tracker_pyramid, tracker_keep_detail, FillDetails);
 
 } // namespace cf::tracker
