@@ -1,36 +1,25 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Many inputs into one folder, each in a process of its own."""
+"""Many inputs into one folder."""
 
-import multiprocessing
 import shutil
-import signal
 import sys
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from .containers import PICTURES, VIDEOS, has_picture_name
+from .containers import PICTURES, VIDEOS
 from .folders import backlog_of, check_folders, find_inputs, left_out, output_names
-from .job import may_be_picture, prepare, run_job
+from .job import may_be_picture, prepare
 from .ledger import Ledger, fingerprint
 from .media import Source
 from .pipeline import check_options
-from .processes import Interrupted, ToolError, end_with_parent
+from .processes import ToolError
 from .programs import Programs
-from .request import DamagedInputError, Request
+from .request import Request
 from .results import Result, haze_in_words
 from .sidecars import copy_sidecars, sidecars_of
 
 ENDINGS = PICTURES | VIDEOS | {".gif"}
-# An encoder fills the cores by itself, and a consumer's GPU allows few of them.
-MOST_CLIPS_AT_ONCE = 2
-# To clean up in. An encoder of pictures heeds no signal until it is done.
-GRACE_SECONDS = 5
-
-Answer = tuple[Result, Path | None]  # and where the readable part of a damaged input went
 
 
 @dataclass(frozen=True)
@@ -67,61 +56,6 @@ def _places(batch: Batch) -> tuple[dict[Path, Path], list[Path]]:
     return places, [file for file in others if file not in followers]
 
 
-def _work(request: Request, pipe: Connection) -> None:
-    end_with_parent(signal.SIGTERM)
-    result, saved = Result(str(request.source), str(request.output), "failed"), None
-    try:
-        request.output.parent.mkdir(parents=True, exist_ok=True)
-        report = run_job(request)
-        result = replace(result, status="written", haze=report.haze, notes=report.notes)
-    except (ToolError, OSError) as error:
-        result = replace(result, error=str(error))
-        saved = error.saved if isinstance(error, DamagedInputError) else None
-    except Interrupted:
-        return
-    pipe.send((result, saved))
-
-
-def _answers(requests: list[Request], jobs: int) -> Generator[tuple[Request, Answer], None, None]:
-    """As they end. Forking spares each job the imports, and a crash costs only its own file."""
-    context = multiprocessing.get_context("fork")
-    clips = [request for request in reversed(requests) if not has_picture_name(request.output)]
-    pictures = [request for request in reversed(requests) if has_picture_name(request.output)]
-    running: dict[Connection, tuple[Request, BaseProcess]] = {}
-    try:
-        while clips or pictures or running:
-            playing = sum(not has_picture_name(each.output) for each, _ in running.values())
-            queue = clips if clips and playing < MOST_CLIPS_AT_ONCE else pictures
-            if queue and len(running) < jobs:
-                ours, theirs = context.Pipe(duplex=False)
-                worker = context.Process(target=_work, args=(queue[-1], theirs))
-                worker.start()
-                theirs.close()
-                running[ours] = queue.pop(), worker
-                continue
-            ready = wait(running)
-            pipe = next(each for each in running if each in ready)
-            request, process = running.pop(pipe)
-            try:
-                answer = pipe.recv()
-            except EOFError:
-                process.join()
-                error = f"its process ended with status {process.exitcode}."
-                answer = (
-                    Result(str(request.source), str(request.output), "failed", error=error),
-                    None,
-                )
-            process.join()
-            pipe.close()
-            yield request, answer
-    finally:
-        for _, process in running.values():
-            process.terminate()
-        for _, process in running.values():
-            process.join(GRACE_SECONDS)
-            process.kill()
-
-
 def _show(line: str, done: int, total: int) -> None:
     """A terminal also gets a bar, below the lines."""
     if sys.stderr.isatty():
@@ -152,6 +86,8 @@ def _check_options(requests: list[Request]) -> None:
 
 
 def run_batch(batch: Batch) -> list[Result]:
+    from .workers import answers_to  # which one input need not load
+
     template = batch.template
     places, others = _places(batch)
     outputs = output_names(places, batch.types)
@@ -179,7 +115,7 @@ def run_batch(batch: Batch) -> list[Result]:
         if not template.preview:
             copy_sidecars(source, output, overwrite=False)
     _show("", 0, len(wanted))
-    with closing(_answers(wanted, batch.jobs)) as answers:
+    with closing(answers_to(wanted, batch.jobs)) as answers:
         for done, (request, (result, saved)) in enumerate(answers, 1):
             results[request.source.name] = result
             if written := saved if result.error else request.output:

@@ -6,10 +6,8 @@ import signal
 import sys
 from functools import partial
 
-from . import cli, installation
+from . import installation
 from .chain import is_chain
-from .fleet import cli as fleet_cli
-from .motion import cli as motion_cli
 from .processes import ToolError, run_tool
 from .programs import Programs
 
@@ -40,26 +38,49 @@ def _dispatch(args: list[str]) -> None:
             raise ToolError(f"'{' '.join(args[:2])}' is not a command.\n{USAGE}")
 
 
+# Each verb loads only its own modules, which are most of a short run's time.
+def _filter(args: list[str], verb: str = "dehaze") -> None:
+    from .cli import dispatch
+
+    dispatch(args, verb)
+
+
+def _fleet(args: list[str]) -> None:
+    if args[:1] == ["--connect"]:  # for each call of ssh
+        from .fleet.hosts import connect
+
+        connect(args[1:])
+    from .fleet.cli import dispatch
+
+    dispatch(args)
+
+
+def _motion(args: list[str]) -> None:
+    from .motion.cli import dispatch
+
+    dispatch(args)
+
+
 def clearframe() -> None:
     match sys.argv[1:]:
         case ["dehaze", *args]:
-            run_tool("dehaze", cli.dispatch, args)
+            run_tool("dehaze", _filter, args)
         case [verb, *args] if is_chain(verb):
-            run_tool(f"clearframe {verb}", partial(cli.dispatch, verb=verb), args)
+            run_tool(f"clearframe {verb}", partial(_filter, verb=verb), args)
         case ["fleet", *args]:
-            run_tool("dehaze-fleet", fleet_cli.dispatch, args)
+            run_tool("dehaze-fleet", _fleet, args)
         case ["motion", *args]:
-            run_tool("clearframe motion", motion_cli.dispatch, args)
+            run_tool("clearframe motion", _motion, args)
         case args:
             run_tool("clearframe", _dispatch, args)
 
 
 def dehaze() -> None:
-    run_tool("dehaze", cli.dispatch, sys.argv[1:])
+    run_tool("dehaze", _filter, sys.argv[1:])
 
 
 def dehaze_fleet() -> None:
-    run_tool("dehaze-fleet", fleet_cli.dispatch, sys.argv[1:])
+    run_tool("dehaze-fleet", _fleet, sys.argv[1:])
 
 
 def _become(name: str) -> None:

@@ -23,6 +23,7 @@ SURFACES = {
     "yuv444p10le": ["yuv444p10msble"],
     "yuv444p12le": ["yuv444p12msble"],
 }
+NO_GPU = re.compile(r"Cannot load libcuda|cuInit")
 UNTAGGED = ("unknown", "reserved", "gbr")
 
 
@@ -113,7 +114,7 @@ def on_blank_frame(step: Step) -> list[str]:
 
 def check_options(programs: Programs, settings: Settings) -> None:
     for step in settings.steps:
-        if reason := programs.trial(on_blank_frame(step)):
+        if step.options and (reason := programs.trial(on_blank_frame(step))):
             listing = f"{programs.folder}/ffmpeg -h filter={step.name}"
             raise ToolError(f"{reason}\nThe options are listed by: {listing}")
 
@@ -163,14 +164,15 @@ class Chooser:
         if device == "cpu":
             return self._on_cpu("")
         gpu = 0 if device == "auto" else int(device)
+        for pipeline in self._on_gpu(gpu):
+            try:
+                return self._tried(pipeline)
+            except ToolError as error:
+                reason = str(error)
+            if NO_GPU.search(reason):
+                break
         if not self.programs.has_filter("dehaze_cuda"):
             reason = "this build has no CUDA filters (build with clang)"
-        else:
-            for pipeline in self._on_gpu(gpu):
-                try:
-                    return self._tried(pipeline)
-                except ToolError as error:
-                    reason = str(error)
         fallback = self._on_cpu(f". The GPU is not used: {reason}")
         if device != "auto":
             raise ToolError(

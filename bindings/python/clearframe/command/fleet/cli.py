@@ -15,7 +15,7 @@ from ..programs import Programs
 from ..settings import SHARED_USAGE, Parser
 from . import worker
 from .folder import filter_folder
-from .hosts import LOCAL, Host, connect
+from .hosts import LOCAL, Host
 from .request import Request
 from .video import filter_video
 
@@ -102,8 +102,6 @@ def dispatch(args: list[str]) -> None:
             worker.try_encoders(Programs.find(), question, gpus)
         case ["--work", gpus, name]:
             worker.work(Programs.find(), gpus, Path(name))
-        case ["--connect", *ssh_args]:
-            connect(ssh_args)
         case _:
             request = parse(args)
             if request.input.is_dir():
