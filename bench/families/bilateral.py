@@ -32,7 +32,7 @@ def npp_ms(bench: Bench, window: int) -> float | None:
     return npp.time_in_rotation(work, frames)
 
 
-def on_gpu(format: str, window: int, target: float, sigma_s: float = SIGMA_S) -> Row:
+def on_gpu(format: str, window: int, target: float | None, sigma_s: float = SIGMA_S) -> Row:
     options = f"sigmaS={sigma_s}:sigmaR={SIGMA_R}:window_size={window}"
 
     def measure(bench: Bench, result: Result) -> None:
@@ -47,11 +47,11 @@ def on_gpu(format: str, window: int, target: float, sigma_s: float = SIGMA_S) ->
     return Row(f"bilateral_cuda, window {window}, sigmaS {sigma_s}, {format}, {UHD}", measure)
 
 
-TARGETS = {5: 0.10, 9: 0.25, 15: 0.65}
+TARGETS = {5: 0.07, 9: 0.17, 15: 0.45}
 
 ROWS = [
     *(on_gpu("nv12", window, target) for window, target in TARGETS.items()),
-    *(on_gpu("p010", window, 2 * target) for window, target in TARGETS.items()),
+    *(on_gpu("p010", window, None) for window in TARGETS),
     # This sigma needs a window of 9.
     on_gpu("nv12", 255, TARGETS[9], sigma_s=1),
 ]

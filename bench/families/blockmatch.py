@@ -110,11 +110,11 @@ def on_gpu(format: str, size: Size, blocks: range, radius: int, target: float) -
     return Row(f"blockmatch_cuda, {format}, {size}, {options}", measure)
 
 
-def variant(options: str) -> Row:
+def variant(options: str, target: float | None = None) -> Row:
     """The first row with more options, to show what they save or cost. The mask has a sixteenth."""
 
     def measure(bench: Bench, result: Result) -> None:
-        result.scratch_limit_mb = scratch_limit_mb(FULL_HD)
+        result.target, result.scratch_limit_mb = target, scratch_limit_mb(FULL_HD)
         images = pair(bench, "gray", FULL_HD)
         if "mask" in options:
             height, width = images[0].shape
@@ -155,7 +155,7 @@ def with_passes(size: Size, options: str, target: float) -> Row:
     return Row(f"blockmatch_cuda, gray, {size}, {options}", measure)
 
 
-def on_one_thread(format: str) -> Row:
+def on_one_thread(format: str, times_the_peer: float) -> Row:
     def measure(bench: Bench, result: Result) -> None:
         images = pair(bench, format, FULL_HD)
         graph = "blockmatch=inputs=2:output=field"
@@ -163,21 +163,22 @@ def on_one_thread(format: str) -> Row:
         result.peers["OpenCV"] = None
         if find_spec("cv2"):
             peer = time_on_cpu(lambda: box_sum_match_with_opencv(images, sides(15), 8), count=3)
-            result.target = result.peers["OpenCV"] = peer
+            result.target, result.peers["OpenCV"] = peer / times_the_peer, peer
 
     return Row(f"blockmatch, {format}, {FULL_HD}, one thread", measure, needs_gpu=False)
 
 
 ROWS = [
-    on_gpu("gray", FULL_HD, sides(15), 8, target=1),
-    on_gpu("gray16le", FULL_HD, sides(15), 8, target=3),
+    on_gpu("gray", FULL_HD, sides(15), 8, target=0.55),
+    on_gpu("gray16le", FULL_HD, sides(15), 8, target=1.5),
     on_gpu("gray", FULL_HD, sides(15, 9), 8, target=4),
-    on_gpu("gray16le", Size(4096, 4096), sides(31), 3, target=6),
+    on_gpu("gray16le", Size(4096, 4096), sides(31), 3, target=3.5),
     on_gpu("gray16le", Size(2048, 2048), sides(61), 9, target=12),
     Row(f"blockmatch_cuda, gray16le, {LANDSAT}, {SCENE_OPTIONS}", whole_scene),
-    *map(variant, ["step=4", "mask=1", "block=61", "block=9:clean=1"]),
+    *map(variant, ["step=4", "mask=1", "block=61"]),
+    variant("block=9:clean=1", target=1.6),
     with_passes(Size(768, 768), "step=8", target=2.7),
     with_passes(Size(1536, 1536), "block=31:step=16:radius=10", target=7.7),
-    on_one_thread("gray"),
-    on_one_thread("gray16le"),
+    on_one_thread("gray", 12),
+    on_one_thread("gray16le", 1),
 ]

@@ -108,14 +108,14 @@ def many_streams(size: Size, seconds: int) -> Row:
 def on_one_thread(bench: Bench, result: Result) -> None:
     bench.cpu_filter(result, "dehaze", bench.clip("yuv420p", FULL_HD))
     result.peers["OpenCV"] = peer = opencv_ms(bench, FULL_HD)
-    result.target = peer and peer / 30
+    result.target = peer and peer / 40
 
 
 ROWS = [
-    on_gpu("auto", "nv12", UHD, target=0.05, scratch_mb=16),
-    on_gpu("auto", "nv12", FULL_HD, target=0.035, scratch_mb=16),
-    on_gpu("auto", "p010", UHD, target=0.08, scratch_mb=16),
-    on_gpu("classic", "nv12", UHD, target=0.35, scratch_mb=150),
+    on_gpu("auto", "nv12", UHD, target=0.035, scratch_mb=16),
+    on_gpu("auto", "nv12", FULL_HD, target=0.02, scratch_mb=16),
+    on_gpu("auto", "p010", UHD, target=0.05, scratch_mb=16),
+    on_gpu("classic", "nv12", UHD, target=0.22, scratch_mb=150),
     Row(f"NVDEC and dehaze_cuda, H.264, {UHD}", after_decoder),
     many_streams(FULL_HD, seconds=60),
     many_streams(UHD, seconds=16),

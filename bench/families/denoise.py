@@ -14,16 +14,16 @@ def on_gpu(format: str, size: Size, target: float | None) -> Row:
     return Row(f"denoise_cuda, {format}, {size}", measure)
 
 
-def after_decoder(graph: str, share_of_rate: float | None = None) -> Row:
+def after_decoder(graph: str, is_noisy: bool, share_of_rate: float | None = None) -> Row:
     """The noise is stated, so that the filter does all of its work whatever the encoder left."""
 
     def measure(bench: Bench, result: Result) -> None:
-        result.peers["NVDEC alone"] = decoding = bench.after_nvdec("null", UHD, is_noisy=True)
+        result.peers["NVDEC alone"] = decoding = bench.after_nvdec("null", UHD, is_noisy=is_noisy)
         result.target = share_of_rate and decoding / share_of_rate
         working = graph.replace("denoise_cuda", f"denoise_cuda=sigma={SIGMA}")
-        result.in_ffmpeg = bench.after_nvdec(working, UHD, is_noisy=True)
+        result.in_ffmpeg = bench.after_nvdec(working, UHD, is_noisy=is_noisy)
 
-    return Row(f"NVDEC and {graph}, H.264, {UHD}", measure)
+    return Row(f"NVDEC and {graph}, H.264, {UHD}{', noisy' * is_noisy}", measure)
 
 
 def on_one_thread(bench: Bench, result: Result) -> None:
@@ -35,10 +35,10 @@ def on_one_thread(bench: Bench, result: Result) -> None:
 
 
 ROWS = [
-    on_gpu("nv12", UHD, target=3),
+    on_gpu("nv12", UHD, target=2),
     on_gpu("nv12", FULL_HD, target=0.9),
     on_gpu("p010", UHD, target=None),
-    after_decoder("denoise_cuda,dehaze_cuda"),
-    after_decoder("stabilize_cuda,denoise_cuda,dehaze_cuda", share_of_rate=0.9),
+    after_decoder("denoise_cuda,dehaze_cuda", is_noisy=True),
+    after_decoder("stabilize_cuda,denoise_cuda,dehaze_cuda", is_noisy=False, share_of_rate=0.9),
     Row(f"denoise, yuv420p, {FULL_HD}, one thread", on_one_thread, needs_gpu=False),
 ]

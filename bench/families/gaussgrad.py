@@ -63,7 +63,7 @@ def field(sigma: int, copies: float | None) -> Row:
 
 
 def magnitude(bench: Bench, result: Result) -> None:
-    result.target = 0.04
+    result.target = 0.025
     bench.gpu_filter(result, "gaussgrad_cuda", bench.clip("nv12", UHD))
     result.peers["NPP, float components"] = npp_ms(bench.clip("grayf32", UHD), 1)
 
@@ -90,7 +90,7 @@ def on_one_thread(bench: Bench, result: Result) -> None:
                 cv2.sepFilter2D(picture, -1, row, column, out, borderType=cv2.BORDER_REPLICATE)
 
         result.peers["OpenCV"] = peer = time_on_cpu(gradient, count=20)
-        result.target = 2 * peer
+        result.target = peer / 1.3
 
 
 ROWS = [

@@ -49,7 +49,7 @@ def on_one_thread(bench: Bench, result: Result) -> None:
         result.peers["OpenCV"] = peer = time_on_cpu(
             lambda: cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, gray), count=40
         )
-        result.target = 2 * peer
+        result.target = peer / 1.1
 
 
 ROWS = [

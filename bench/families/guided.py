@@ -22,8 +22,8 @@ def on_gpu(format: str, options: str, target: float = TARGET, with_peer: bool = 
 
 ROWS = [
     on_gpu("nv12", "radius=3", with_peer=True),
-    on_gpu("nv12", "radius=16"),
+    on_gpu("nv12", "radius=16", target=0.08),
     on_gpu("nv12", "radius=64"),
     on_gpu("p010", "radius=64", 2 * TARGET),
-    on_gpu("nv12", "radius=64:guidance=on"),
+    on_gpu("nv12", "radius=64:guidance=on", target=0.2),
 ]

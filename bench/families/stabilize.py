@@ -36,7 +36,7 @@ def on_one_thread(bench: Bench, result: Result) -> None:
 
 
 ROWS = [
-    on_gpu("nv12", UHD, target=0.35),
+    on_gpu("nv12", UHD, target=0.25),
     on_gpu("nv12", FULL_HD, target=None),
     on_gpu("p010", UHD, target=None),
     Row(f"stabilize, yuv420p, {FULL_HD}, one thread", on_one_thread, needs_gpu=False),
