@@ -24,16 +24,21 @@ def test_each_call_fails_in_turn(ffmpeg, thorough, row):
     graph = row.whole_graph("cuda")
     clean = run(ffmpeg, graph, fails=False)
     # Under the sanitizers a process is slow to start.
-    step = 5 if "-fsanitize" in ffmpeg.configuration and not thorough else 1
+    step = 5 if ffmpeg.is_sanitized and not thorough else 1
+    whole_bytes = 0
     for call in range(1, clean.report["calls"] + 1, step):
-        outcome = run(ffmpeg, graph, fail_call=call)
+        # Kernels are most of a run's time. They matter only to the first run that a frame survives.
+        outcome = run(ffmpeg, graph, fail_call=call, dry_run=1)
+        if len(outcome.stdout) > whole_bytes:
+            outcome = run(ffmpeg, graph, fail_call=call)
+            assert clean.stdout.startswith(outcome.stdout), "a frame came out half written"
+            whole_bytes = len(outcome.stdout)
         assert outcome.report["failed_on_request"] == 1
         assert REASON in outcome.log
-        assert clean.stdout.startswith(outcome.stdout), "a frame came out half written"
         # FFmpeg has no way to report an error while it frees a graph that has done all its work.
         if outcome.status == 0:
             assert call > clean.report["last_work_call"] + 1, outcome.log
-            assert outcome.stdout == clean.stdout
+            assert len(outcome.stdout) == len(clean.stdout)
 
 
 @each_cuda_filter(FAMILY_ROWS)

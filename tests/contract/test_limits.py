@@ -7,6 +7,7 @@ from harness import FORMATS
 from contract.table import DEVICE, FAMILY_ROWS, NULL_OUT, ROWS, each_cuda_filter, each_filter
 
 LONGEST_SIDE = 32768
+SLOW = "takes minutes under the sanitizers, and the other tests here have such a frame too"
 
 
 def run_blank(ffmpeg, row, backend, width, height, format="nv12", frames=1, flags=(), **settings):
@@ -18,12 +19,16 @@ def run_blank(ffmpeg, row, backend, width, height, format="nv12", frames=1, flag
 @pytest.mark.parametrize("size", [(LONGEST_SIDE, 2), (2, LONGEST_SIDE)], ids=str)
 @each_filter()
 def test_the_longest_side_fits_every_launch(ffmpeg, row, backend, size):
+    if backend == "cpu" and size[0] < size[1] and ffmpeg.is_sanitized:
+        pytest.skip(SLOW)
     run_blank(ffmpeg, row, backend, *size, frames=2, driver={} if ffmpeg.on_gpu else {"dry_run": 1})
 
 
 @pytest.mark.parametrize("size", [(LONGEST_SIDE, 3), (3, LONGEST_SIDE)], ids=str)
 @each_filter(FAMILY_ROWS)
 def test_the_longest_side_gives_the_reference(embedder, row, backend, size):
+    if backend == "cuda" and size[0] < size[1] and embedder.programs.is_sanitized:
+        pytest.skip(SLOW)
     # The host-run driver is slow on narrow planes, so the tall frame has only one where it can.
     is_gray = size[0] < size[1] and row.family.takes(FORMATS["gray"])
     clips = row.clips("gray" if is_gray else "yuv420p", *size, frames=1)
@@ -63,6 +68,7 @@ def test_scratch_memory_over_ffmpegs_cap_names_the_option(ffmpeg):
     assert "-max_alloc" in log
 
 
+@pytest.mark.no_new_path
 @pytest.mark.host_driver
 @each_cuda_filter()
 def test_8k_costs_a_gpu_about_four_times_4k(ffmpeg, row):
@@ -76,6 +82,7 @@ def test_8k_costs_a_gpu_about_four_times_4k(ffmpeg, row):
         assert large[cost] <= 4.2 * small[cost]
 
 
+@pytest.mark.no_new_path
 @pytest.mark.parametrize("row", [row for row in ROWS if "cpu" in row.family.backends], ids=str)
 def test_twice_the_sides_cost_the_cpu_about_four_times_the_memory(embedder, thorough, row):
     width, height = (3840, 2160) if thorough else (320, 180)

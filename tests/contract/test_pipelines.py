@@ -177,6 +177,7 @@ def test_a_format_is_taken_or_refused_with_the_way_out(embedder, row, format):
     assert takes or re.search(f"does not take {format}.* convert with format=", log)
 
 
+@pytest.mark.no_new_path
 @each_cuda_filter()
 def test_a_chain_with_the_stock_filters_negotiates(ffmpeg, row):
     """The host-run driver cannot run their kernels, so only a GPU compares the samples."""
@@ -195,6 +196,7 @@ def test_a_chain_with_the_stock_filters_negotiates(ffmpeg, row):
         assert found == ffmpeg.run("-lavfi", apart, *RAW_OUT).stdout
 
 
+@pytest.mark.no_new_path
 @each_filter()
 def test_the_other_branch_of_a_split_is_untouched(ffmpeg, row, backend):
     (clip, *_) = row.clips(frames=6)
@@ -237,6 +239,7 @@ def test_inputs_on_different_devices_are_refused(ffmpeg, row):
     assert re.search("is on another CUDA device.*-init_hw_device", log)
 
 
+@pytest.mark.no_new_path
 @each_cuda_filter()
 def test_a_second_gpu_gives_the_same_bytes(ffmpeg, row):
     second = ["-init_hw_device", "cuda=gpu:1", "-f", "lavfi", "-i", "nullsrc=d=0.04", "-f", "null"]
@@ -246,6 +249,7 @@ def test_a_second_gpu_gives_the_same_bytes(ffmpeg, row):
     assert samples(first.frames) == samples(second.frames)
 
 
+@pytest.mark.no_new_path
 @pytest.mark.parametrize("unit", ["frames", "graphs"])
 @each_filter()
 def test_memory_stays_flat(embedder, thorough, row, backend, unit):
@@ -277,6 +281,7 @@ def test_graphs_on_several_threads_give_the_same_bytes(embedder, row, backend):
     assert list(map(samples, together)) == [samples(alone)] * 6
 
 
+@pytest.mark.no_new_path
 @pytest.mark.host_driver
 @each_cuda_filter(list({str(row): row for row in ROWS + DEFAULT_ROWS}.values()))
 def test_frames_cost_no_allocation_and_no_wait_and_use_the_devices_stream(embedder, row):

@@ -61,6 +61,10 @@ class FFmpeg:
         return re.search(r"--enable-cuda-(nvcc|llvm)", self.configuration) is not None
 
     @property
+    def is_sanitized(self) -> bool:
+        return "-fsanitize" in self.configuration
+
+    @property
     def keeps_stock_bilateral(self) -> bool:
         return "--disable-filter=bilateral_cuda" in self.configuration
 
