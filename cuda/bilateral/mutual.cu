@@ -131,7 +131,7 @@ public:
     CF_DEVICE explicit Column(float space_scale) : falloff_(-space_scale * space_scale) {
         CF_UNROLL
         for (Cell& cell : cells_)
-            cell = {{{{outside, outside, outside, outside}}}};
+            cell = {{{{outside, outside, outside, outside}}}, {}, {}, {}};
     }
 
     CF_DEVICE void push(const Cell& cell) {
@@ -264,9 +264,12 @@ CF_DEVICE void filter_strip(const MutualArgs& args) {
     for (int y = first; y < bottom + reach; y++) {
         column.push(unpacked(args, next, x, y));
         next = read_cell(args.input, x, y + 1);
-        // Leaving out the rows below the band repays its branches only in a tall column.
-        if (y >= top && y < rows)
-            column.meet_newest(visitors, reach > 2 ? y - bottom + 1 : 0);
+        // Below the band, a tall column leaves out what it can. The branches for that would slow
+        // the others.
+        if (reach > 2 && y >= bottom && y < rows)
+            column.meet_newest(visitors, y - bottom + 1);
+        else if (y >= top && y < rows)
+            column.meet_newest(visitors, 0);
         if (writes && y - reach >= top)
             write_cell(args, column.oldest(), x, y - reach);
     }

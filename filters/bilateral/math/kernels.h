@@ -60,7 +60,9 @@ template <int radius>
 constexpr int cell_reach = (radius + 1) / 2;
 // On a multiprocessor: as many as leave registers for the column.
 template <int radius>
-constexpr int strips_per_sm = radius <= 2 ? 6 : 4;
+constexpr int strips_per_sm = radius <= 2   ? 5
+                              : radius <= 6 ? 4
+                                            : 3;
 
 struct MutualArgs : Args {
     int band_cells; // the rows of cells that a block puts out
