@@ -2,7 +2,6 @@
 // The camera's motion, as the homography that most of the trusted cells agree on.
 #pragma once
 
-#include "filters/core/histogram.h"
 #include "filters/stabilize/math/matches.h"
 
 namespace cf::stabilize {
@@ -13,6 +12,35 @@ struct Fit {
     float agreeing;    // the share of the trust that the motion explains
     float still_share; // the share that stands still, above where a dashboard would be
     float trust;       // all that there is up there
+};
+
+// A histogram of squared misses, with eight bins to an octave from 2^-9 to 2^-1. A fit's tolerance
+// is at its limits beyond those, and so few bins are quick for one thread to go through.
+struct Misses {
+    static constexpr int bins = 64;
+    static constexpr int bin_shift = 20; // leaves a float's exponent and three bits more
+    static constexpr int first_bin = (127 - 9) * 8;
+
+    int count[bins];
+
+    CF_INLINE int& count_of(float miss) {
+        return count[clamp((bit_cast<int>(max(0.0f, miss)) >> bin_shift) - first_bin, 0, bins - 1)];
+    }
+
+    // As if each bin's misses were spread evenly over it.
+    CF_INLINE float at_rank(float rank) const {
+        const int needed = static_cast<int>(rank) + 1;
+        int bin = 0, before = 0, sum = 0;
+        CF_UNROLL
+        for (int i = 0; i < bins - 1; i++) {
+            sum += count[i];
+            bin += sum < needed;
+            before = sum < needed ? sum : before;
+        }
+        return lerp(bit_cast<float>((first_bin + bin) << bin_shift),
+                    bit_cast<float>((first_bin + bin + 1) << bin_shift),
+                    (rank - static_cast<float>(before)) / static_cast<float>(count[bin]));
+    }
 };
 
 // A team's job.
@@ -29,7 +57,7 @@ struct FitMotion {
         Match sample[samples];
         float score[guesses * parts];
         int best;
-        Histogram misses;
+        Misses misses;
         float typical_miss;
     };
 
@@ -205,10 +233,11 @@ struct FitMotion {
     template <class Team>
     CF_INLINE Model refined(const Team& team, Workspace& shared, const Model& model, float leniency,
                             bool takes_all, bool rest_moves) const {
-        Histogram::clear(team, &shared.misses, 1);
-        team.each(samples,
-                  [&](int n) { shared.misses.add(team, miss_of(model, shared.sample[n])); });
-        team.each(1, [&](int) { shared.typical_miss = shared.misses.quantile(0.4f); });
+        team.each(Misses::bins, [&](int bin) { shared.misses.count[bin] = 0; });
+        team.each(samples, [&](int n) {
+            team.increase(shared.misses.count_of(miss_of(model, shared.sample[n])), 1);
+        });
+        team.each(1, [&](int) { shared.typical_miss = shared.misses.at_rank(0.4f * samples); });
         const float tolerance = leniency * clamp(3 * fast_sqrt(shared.typical_miss), 0.15f, 2.0f);
         const float strictness = 1 / (tolerance * tolerance);
 
