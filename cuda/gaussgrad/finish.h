@@ -34,8 +34,8 @@ CF_DEVICE void for_each_row(int top, int height, const Visit& visit) {
 }
 
 // A bit for each pixel that the mask leaves out, of `count` fragments that lie `spacing` rows
-// apart.
-template <int count>
+// apart. A mask that a volume has kept is a plane of floats.
+template <int count, bool is_kept>
 CF_DEVICE unsigned masked_pixels(const Target& target, int x, int top, int spacing) {
     unsigned bits = 0;
     if (!target.mask.is_given())
@@ -44,8 +44,10 @@ CF_DEVICE unsigned masked_pixels(const Target& target, int x, int top, int spaci
     CF_NO_UNROLL
     for (int row = 0; row < count * fragment_rows; row++) {
         const int y = top + row / fragment_rows * spacing + row % fragment_rows;
-        const FragmentRow mask = luma_run<float, fragment_columns>(target.mask.image, x,
-                                                                   min(y, target.image.height - 1));
+        const Image& image = target.mask.image;
+        const int inside_y = min(y, target.image.height - 1);
+        const FragmentRow mask = is_kept ? load<FragmentRow>(image.row<float>(0, inside_y) + x)
+                                         : luma_run<float, fragment_columns>(image, x, inside_y);
         CF_UNROLL
         for (int column = 0; column < fragment_columns; column++)
             if (!target.mask.allows(mask[column]))
@@ -56,12 +58,14 @@ CF_DEVICE unsigned masked_pixels(const Target& target, int x, int top, int spaci
 
 CF_DEVICE void write_field(const Target& target, int x, int top, const Gradients& gradients) {
     const Image& image = target.image;
-    const Fragment state = fragment_of([&](int i) {
-        if (gradients.masked >> i & 1)
-            return masked_out;
-        return target.has_threshold && gradients.least[i] < target.threshold ? unreliable
-                                                                             : reliable;
-    });
+    Fragment state = fragment_of([](int /*i*/) { return reliable; });
+    if (target.has_threshold || gradients.masked != 0)
+        state = fragment_of([&](int i) {
+            if (gradients.masked >> i & 1)
+                return masked_out;
+            return target.has_threshold && gradients.least[i] < target.threshold ? unreliable
+                                                                                 : reliable;
+        });
     for_each_row(top, image.height, [&](int row, int y) {
         store(image.row<float>(0, y) + x, row_of(gradients.x, row));
         store(image.row<float>(1, y) + x, row_of(gradients.y, row));
@@ -70,15 +74,39 @@ CF_DEVICE void write_field(const Target& target, int x, int top, const Gradients
     });
 }
 
+// In place of a LumaLayout, where the kernel has no variant for each.
+struct AnyLayout {};
+
+template <class L>
+CF_DEVICE void write_grays(L /*layout*/, const Image& image, int x, int y,
+                           const StoredRun<fragment_columns>& gray) {
+    write_gray_run<L>(image, x, y, gray, opaque_run<fragment_columns>(image.format));
+}
+CF_DEVICE void write_grays(AnyLayout /*layout*/, const Image& image, int x, int y,
+                           const StoredRun<fragment_columns>& gray) {
+    with_luma_layout(image.format, [&](auto layout) { write_grays(layout, image, x, y, gray); });
+}
+
+template <class L>
+CF_DEVICE bool is_float(L /*layout*/, const Format& /*format*/) {
+    return L::is_float;
+}
+CF_DEVICE bool is_float(AnyLayout /*layout*/, const Format& format) {
+    return format.is_float();
+}
+
 template <class L>
 CF_DEVICE void write_magnitude(const Target& target, int x, int top, const Gradients& gradients) {
     const Image& image = target.image;
     for_each_row(top, image.height, [&](int row, int y) {
         StoredRun<fragment_columns> gray;
         CF_UNROLL
-        for (int i = 0; i < fragment_columns; i++)
-            gray[i] = target.magnitude<L::is_float>(gradients.at(row * fragment_columns + i));
-        write_gray_run<L>(image, x, y, gray, opaque_run<fragment_columns>(image.format));
+        for (int i = 0; i < fragment_columns; i++) {
+            const Gradient gradient = gradients.at(row * fragment_columns + i);
+            gray[i] = is_float(L{}, image.format) ? target.magnitude<true>(gradient)
+                                                  : target.magnitude<false>(gradient);
+        }
+        write_grays(L{}, image, x, y, gray);
     });
 }
 
@@ -108,6 +136,16 @@ CF_DEVICE void write_direction(const Target& target, int left, int top,
 // In place of a LumaLayout, for output=direction. Painting takes any format, and so much code that
 // the other outputs are better off without it.
 struct Painted {};
+// For kernels that take any layout, and would be long to compile with both outputs.
+struct FieldOnly {};
+struct MagnitudeOnly {};
+
+template <class Writer>
+constexpr bool may_write_field = true;
+template <>
+inline constexpr bool may_write_field<Painted> = false;
+template <>
+inline constexpr bool may_write_field<MagnitudeOnly> = false;
 
 // For the fragment whose first pixel, (x, y), is inside the picture.
 template <class L>
@@ -117,6 +155,14 @@ CF_DEVICE void finish(L /*layout*/, const Target& target, int x, int y,
         write_field(target, x, y, gradients);
     else
         write_magnitude<L>(target, x, y, gradients);
+}
+CF_DEVICE void finish(FieldOnly /*layout*/, const Target& target, int x, int y,
+                      const Gradients& gradients) {
+    write_field(target, x, y, gradients);
+}
+CF_DEVICE void finish(MagnitudeOnly /*layout*/, const Target& target, int x, int y,
+                      const Gradients& gradients) {
+    write_magnitude<AnyLayout>(target, x, y, gradients);
 }
 CF_DEVICE void finish(Painted /*layout*/, const Target& target, int x, int y,
                       const Gradients& gradients) {

@@ -76,10 +76,11 @@ CF_DEVICE WalkDown<RowAt> walk_down(const RowAt& row_at) {
     return {row_at, stack(row_at(0), row_at(1))};
 }
 
-// column_at(fragments, i) gives column i of the fragment that many to the right.
-template <class ColumnAt>
+// beside(fragments) stands for the fragment that many to the right, and gives its column i when
+// called with i.
+template <class Beside>
 struct WalkAcross {
-    ColumnAt column_at;
+    Beside beside;
     Fragment centre;
 
     template <class Take>
@@ -87,27 +88,30 @@ struct WalkAcross {
         constexpr int last = fragment_columns - 1;
         Fragment before = centre;
         Fragment after = centre;
-        for_each_distance(radius, [&](int runs, int m) {
-            const FragmentColumn left = column_at(-runs - 1, fragment_columns - m);
-            const FragmentColumn right = column_at(runs + 1, m - 1);
-            before = fragment_of([&](int i) {
-                return i % fragment_columns == 0 ? left[i / fragment_columns]
-                                                 : before[max(i - 1, 0)];
-            });
-            after = fragment_of([&](int i) {
-                return i % fragment_columns == last ? right[i / fragment_columns]
-                                                    : after[(i + 1) % fragment_pixels];
-            });
-            take(runs * fragment_columns + m, before, after);
-        });
+        CF_NO_UNROLL
+        for (int runs = 0; runs * fragment_columns < radius; runs++) {
+            const auto left_at = beside(-runs - 1), right_at = beside(runs + 1);
+            CF_UNROLL
+            for (int m = 1; m <= fragment_columns; m++) {
+                if (runs * fragment_columns + m > radius)
+                    return;
+                const FragmentColumn left = left_at(fragment_columns - m), right = right_at(m - 1);
+                before = fragment_of([&](int i) {
+                    return i % fragment_columns == 0 ? left[i / fragment_columns]
+                                                     : before[max(i - 1, 0)];
+                });
+                after = fragment_of([&](int i) {
+                    return i % fragment_columns == last ? right[i / fragment_columns]
+                                                        : after[(i + 1) % fragment_pixels];
+                });
+                take(runs * fragment_columns + m, before, after);
+            }
+        }
     }
 };
 
-template <class ColumnAt>
-CF_DEVICE WalkAcross<ColumnAt> walk_across(const ColumnAt& column_at) {
-    return {column_at, fragment_of([&](int i) {
-                return column_at(0, i % fragment_columns)[i / fragment_columns];
-            })};
+CF_DEVICE FragmentColumn column_of(const Fragment& fragment, int i) {
+    return {{fragment[i], fragment[fragment_columns + i]}};
 }
 
 // fragment_at(offset) gives the fragment that many slices on.

@@ -35,10 +35,19 @@ struct FragmentPlace {
     CF_DEVICE auto across(const Plane<float>& plane) const {
         const float* upper = row(plane, 0);
         const float* lower = row(plane, 1);
-        return walk_across([=, *this](int fragments, int i) {
-            const int column = clamp(x + fragments * fragment_columns + i, 0, width - 1);
-            return FragmentColumn{{load<float>(upper + column), load<float>(lower + column)}};
-        });
+        const auto fragment_at = [=, *this](int fragments) {
+            const int first = x + fragments * fragment_columns;
+            if (first >= 0 && first + fragment_columns <= width)
+                return stack(load<FragmentRow>(upper + first), load<FragmentRow>(lower + first));
+            return fragment_of([&](int i) {
+                return load<float>((i < fragment_columns ? upper : lower) +
+                                   clamp(first + i % fragment_columns, 0, width - 1));
+            });
+        };
+        const auto beside = [=](int fragments) {
+            return [fragment = fragment_at(fragments)](int i) { return column_of(fragment, i); };
+        };
+        return WalkAcross<decltype(beside)>{beside, fragment_at(0)};
     }
     CF_DEVICE auto through(const SliceRing& ring) const {
         return walk_through([=, *this](int offset) { return down(ring.slice(offset)).centre; });
@@ -68,7 +77,7 @@ CF_DEVICE void filter_rows(const RowArgs& args) {
         lower(gradients.least, down, args.radius_y);
         lower(gradients.least, place.through(args.ring), args.radius_z);
     }
-    gradients.leave_out(masked_pixels<1>(target, place.x, place.y, 0));
+    gradients.leave_out(masked_pixels<1, true>(target, place.x, place.y, 0));
     finish(L{}, target, place.x, place.y, gradients);
 }
 
@@ -115,8 +124,8 @@ CF_KERNEL(gaussgrad_columns, block_threads) {
     place.write(args.partials.y, result.derivative);
 }
 
-CF_LUMA_KERNELS(gaussgrad_rows, block_threads) {
-    filter_rows<L>(args);
+CF_KERNEL(gaussgrad_rows, block_threads, 3) {
+    filter_rows<AnyLayout>(args);
 }
 
 CF_KERNEL(gaussgrad_painted_rows, block_threads) {

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Luma is kept as floats and filtered along z; then each row along y and along x.
+#include "filters/gaussgrad/cpu.h"
+
 #include <utility>
 
 #include "filters/cpu/gray.h"
 #include "filters/cpu/luma.h"
-#include "filters/gaussgrad/cpu.h"
 #include "filters/gaussgrad/cpu_taps.h"
 
 namespace cf::gaussgrad {
+namespace {
 
 struct FieldRow {
     float *x, *y, *z, *state;
@@ -15,85 +17,161 @@ struct FieldRow {
     Gradient at(int i) const { return {x[i], y[i], z[i]}; }
 };
 
-// A thread's own rows.
-struct Rows {
-    FieldRow field[2]; // a 4:2:0 chroma sample takes two
-    uint32_t *gray, *opaque;
-    float* line; // has `margin` more samples on each side
+// With zeros up to a multiple of plane_alignment.
+void read_row(const Image& image, int y, float* row) {
+    vectorised([&image, y, row] { read_luma_row(image, y, row); });
+    std::fill(row + image.width, row + align_up(image.width, plane_alignment), 0.0f);
+}
 
-    static constexpr size_t margin = size_t{max_radius / plane_alignment + 1} * plane_alignment;
-    static size_t bytes(size_t stride) { return sizeof(float) * (11 * stride + 2 * margin); }
+Neighbours down(const Plane<float>& plane, int y, int height, int radius) {
+    return {radius, [&](int k) { return plane.row(clamp(y + k, 0, height - 1)); }};
+}
 
-    Rows(float* memory, int stride) {
-        const auto next = [&] { return std::exchange(memory, memory + stride); };
-        for (FieldRow& row : field)
+Neighbours through(const SliceRing& ring, int y, int radius) {
+    return {radius, [&](int k) { return ring.slice(k).row(y); }};
+}
+
+// One thread's work on rows of the output, in memory of its own.
+class RowFilter {
+public:
+    static size_t floats(size_t stride) { return 11 * stride + 2 * margin; }
+
+    RowFilter(const Axes& axes, const Target& target, float* memory)
+        : axes_(axes), target_(target), width_(target.image.width) {
+        const auto next = [&] {
+            return std::exchange(memory, memory + align_up(width_, plane_alignment));
+        };
+        for (FieldRow& row : fields_)
             row = {next(), next(), next(), next()};
-        gray = reinterpret_cast<uint32_t*>(next());
-        opaque = reinterpret_cast<uint32_t*>(next());
-        line = memory + margin;
+        gray_ = reinterpret_cast<uint32_t*>(next());
+        opaque_ = reinterpret_cast<uint32_t*>(next());
+        line_ = memory + margin;
+        std::fill_n(opaque_, width_, stored_opaque(target.image.format));
+        for (const FieldRow& row : fields_)
+            std::fill_n(row.z, width_, 0.0f);
     }
 
-    // Repeats the ends of `line`, and gives its row_at.
-    auto across(int width, int radius) const {
-        std::fill(line - radius, line, line[0]);
-        std::fill(line + width, line + align_up(width, plane_alignment) + radius, line[width - 1]);
-        return [first = line](int k) { return first + k; };
-    }
-};
-
-namespace {
-
-auto down(const Plane<float>& plane, int y, int height) {
-    return [=](int k) { return plane.row(clamp(y + k, 0, height - 1)); };
-}
-
-auto through(const SliceRing& ring, int y) {
-    return [=](int k) { return ring.slice(k).row(y); };
-}
-
-void apply_mask(const Target& target, int y, const FieldRow& field) {
-    const float* mask = target.mask.image.row<float>(0, y);
-    for (int x = 0; x < target.image.width; x++) {
-        if (!target.mask.allows(mask[x])) {
-            field.x[x] = field.y[x] = field.z[x] = 0;
-            field.state[x] = masked_out;
+    // Calls find(y) for each row of the stripe, which counts rows of chroma, and writes the output.
+    template <class Find>
+    void run(Stripe stripe, const Find& find) {
+        const Image& image = target_.image;
+        const int log2_h = image.format.log2_chroma_h;
+        for (int chroma_y = stripe.begin; chroma_y < stripe.end; chroma_y++) {
+            for (int y = chroma_y << log2_h; y < min((chroma_y + 1) << log2_h, image.height); y++) {
+                field_ = field_row(y);
+                find(y);
+                if (target_.mask.is_given())
+                    apply_mask(y);
+                if (target_.kind == Output::magnitude)
+                    write_magnitudes(y);
+            }
+            if (target_.kind == Output::direction)
+                paint_chroma_row(chroma_y);
         }
     }
-}
 
-template <bool to_float>
-void find_magnitudes(const Target target, const FieldRow field, uint32_t* gray) {
-    for (int x = 0; x < target.image.width; x++)
-        gray[x] = target.magnitude<to_float>(field.at(x));
-}
+    // The gradient within the slice. It leaves a field with no z, and reliable.
+    void find_gradients(const Neighbours& column, int y, Upcoming input = {}) const {
+        const bool is_field = target_.kind == Output::field;
+        const auto in_field = [&](int c, int row) {
+            return is_field ? upcoming_row(target_.image, c, row) : Upcoming{};
+        };
+        smooth_row(axes_.y, column, width_, line_, in_field(1, y), input);
+        derive_row(axes_.x, across(), width_, field_.x, in_field(2, y));
+        derive_row(axes_.y, column, width_, line_, in_field(3, y));
+        smooth_row(axes_.x, across(), width_, field_.y, in_field(0, y + 1));
+        if (is_field)
+            vectorised([field = field_, width = width_] {
+                std::fill_n(field.z, width, 0.0f);
+                std::fill_n(field.state, width, reliable);
+            });
+    }
 
-void write_magnitudes(const Target& target, int y, const FieldRow& field, const Rows& rows) {
-    if (target.image.format.is_float())
-        find_magnitudes<true>(target, field, rows.gray);
-    else
-        find_magnitudes<false>(target, field, rows.gray);
-    write_gray_row(target.image, y, rows.gray, rows.opaque);
-}
+    void find_z(const Neighbours& derived_column) const {
+        smooth_row(axes_.y, derived_column, width_, line_);
+        smooth_row(axes_.x, across(), width_, field_.z);
+    }
 
-FieldRow field_row(const Target& target, int y, const Rows& rows) {
-    const Image& image = target.image;
-    if (target.kind != Output::field)
-        return rows.field[y & image.format.log2_chroma_h];
-    return {image.row<float>(0, y), image.row<float>(1, y), image.row<float>(2, y),
-            image.row<float>(3, y)};
-}
+    // From the samples as they came.
+    void mark(const Axis& axis, const Neighbours& rows) const {
+        mark_row(axis, rows, width_, target_.threshold, field_.state);
+    }
+    void mark_in_slice(const Neighbours& column) const {
+        std::copy_n(column[0], width_, line_);
+        mark(axes_.x, across());
+        mark(axes_.y, column);
+    }
 
-void paint_chroma_row(const Target& target, int chroma_y, const Rows& rows) {
-    const Image& image = target.image;
-    for (int chroma_x = 0; chroma_x < image.component_width(1); chroma_x++)
-        paint(image, target.colour, chroma_x, chroma_y, [&](int x, int y) {
-            return target.direction(rows.field[y & image.format.log2_chroma_h].at(x));
+private:
+    static constexpr size_t margin = size_t{max_radius / plane_alignment + 1} * plane_alignment;
+
+    // Of `line_`, whose ends it repeats.
+    Neighbours across() const {
+        const int radius = axes_.x.radius;
+        std::fill(line_ - radius, line_, line_[0]);
+        std::fill(line_ + width_, line_ + align_up(width_, plane_alignment) + radius,
+                  line_[width_ - 1]);
+        return {radius, [&](int k) { return line_ + k; }};
+    }
+
+    FieldRow field_row(int y) const {
+        const Image& image = target_.image;
+        if (target_.kind != Output::field)
+            return fields_[y & image.format.log2_chroma_h];
+        return {image.row<float>(0, y), image.row<float>(1, y), image.row<float>(2, y),
+                image.row<float>(3, y)};
+    }
+
+    void apply_mask(int y) const {
+        read_row(target_.mask.image, y, line_);
+        for (int x = 0; x < width_; x++) {
+            if (!target_.mask.allows(line_[x])) {
+                field_.x[x] = field_.y[x] = field_.z[x] = 0;
+                field_.state[x] = masked_out;
+            }
+        }
+    }
+
+    void write_magnitudes(int y) const {
+        vectorised([target = target_, field = field_, gray = gray_, opaque = opaque_, y] {
+            const bool to_float = target.image.format.is_float();
+            CF_NO_OVERLAP
+            for (int x = 0; x < (to_float ? target.image.width : 0); x++)
+                gray[x] = target.magnitude<true>(field.at(x));
+            CF_NO_OVERLAP
+            for (int x = 0; x < (to_float ? 0 : target.image.width); x++)
+                gray[x] = target.magnitude<false>(field.at(x));
+            write_gray_row(target.image, y, gray, opaque);
         });
-}
+    }
+
+    void paint_chroma_row(int chroma_y) const {
+        vectorised([this, chroma_y] {
+            const Image& image = target_.image;
+            for (int chroma_x = 0; chroma_x < image.component_width(1); chroma_x++)
+                paint(image, target_.colour, chroma_x, chroma_y, [&](int x, int y) {
+                    return target_.direction(fields_[y & image.format.log2_chroma_h].at(x));
+                });
+        });
+    }
+
+    const Axes& axes_;
+    const Target& target_;
+    int width_;
+    FieldRow fields_[2]{}; // a 4:2:0 chroma sample takes two
+    FieldRow field_{};     // of the current row
+    uint32_t* gray_;
+    uint32_t* opaque_;
+    float* line_; // has `margin` more samples on each side
+};
 
 } // namespace
 
 int CpuPasses::prepare(Volume& volume) {
+    const size_t own_floats = RowFilter::floats(volume.stride());
+    if (is_direct())
+        return scratch_.reserve(
+            cpu_, sizeof(float) * (own_floats + area(volume.stride(), 2 * axes_.y.radius + 1)));
     const size_t floats = volume.floats(axes_.is_volume() ? 2 : 0);
     if (const int status = planes_.reserve(cpu_, floats); status < 0) {
         cpu_.log().say(Severity::error,
@@ -102,15 +180,34 @@ int CpuPasses::prepare(Volume& volume) {
         return status;
     }
     volume.place(planes_.data());
-    return scratch_.reserve(cpu_, Rows::bytes(volume.stride()));
+    return scratch_.reserve(cpu_, sizeof(float) * own_floats);
 }
 
 int CpuPasses::keep(const Image& image, const Plane<float>& plane) {
-    cpu_.parallel(image.height, [&](Stripe stripe) {
-        for (int y = stripe.begin; y < stripe.end; y++) {
-            read_luma_row(image, y, plane.row(y));
-            std::fill(plane.row(y) + image.width, plane.row(y + 1), 0.0f);
-        }
+    cpu_.in_stripes(image.height, [&](Stripe stripe) {
+        for (int y = stripe.begin; y < stripe.end; y++)
+            read_row(image, y, plane.row(y));
+    });
+    return 0;
+}
+
+int CpuPasses::filter_direct(const Image& input, const Target& target) {
+    const int radius = axes_.y.radius, last = input.height - 1;
+    const int stride = align_up(input.width, plane_alignment);
+    cpu_.in_stripes(target.image.component_height(1), [&](Stripe stripe) {
+        auto* const memory = scratch_.of<float>(stripe);
+        const Plane<float> ring{memory + RowFilter::floats(stride), stride};
+        const auto kept = [&](int y) { return ring.row(y % (2 * radius + 1)); };
+        int unread = 0;
+        RowFilter filter(axes_, target, memory);
+        filter.run(stripe, [&](int y) {
+            for (unread = max(unread, y - radius); unread <= min(y + radius, last); unread++)
+                read_row(input, unread, kept(unread));
+            const Neighbours column(radius, [&](int k) { return kept(clamp(y + k, 0, last)); });
+            filter.find_gradients(column, y, upcoming_row(input, 0, unread));
+            if (target.has_threshold)
+                filter.mark_in_slice(column);
+        });
     });
     return 0;
 }
@@ -121,70 +218,33 @@ int CpuPasses::filter_kept(const Volume& volume, const Image* newest, const Targ
     const Image& image = target.image;
     if (axes_.is_volume())
         filter_depth(volume, image);
-    const int log2_h = image.format.log2_chroma_h;
-    cpu_.parallel(image.component_height(1), [&](Stripe stripe) {
-        const Rows rows(scratch_.of<float>(stripe), volume.stride());
-        std::fill_n(rows.opaque, image.width, stored_opaque(image.format));
-        for (int chroma_y = stripe.begin; chroma_y < stripe.end; chroma_y++) {
-            const int end = min((chroma_y + 1) << log2_h, image.height);
-            for (int y = chroma_y << log2_h; y < end; y++) {
-                const FieldRow field = field_row(target, y, rows);
-                find_gradients(volume, image, y, rows, field);
-                find_states(volume, target, y, rows, field);
-                if (target.kind == Output::magnitude)
-                    write_magnitudes(target, y, field, rows);
+    const SliceRing ring = volume.ring();
+    cpu_.in_stripes(image.component_height(1), [&](Stripe stripe) {
+        RowFilter filter(axes_, target, scratch_.of<float>(stripe));
+        filter.run(stripe, [&](int y) {
+            const auto column = [&](const Plane<float>& plane) {
+                return down(plane, y, image.height, axes_.y.radius);
+            };
+            filter.find_gradients(column(axes_.is_volume() ? volume.work(0) : ring.slice(0)), y);
+            if (axes_.is_volume())
+                filter.find_z(column(volume.work(1)));
+            if (target.has_threshold) {
+                filter.mark_in_slice(column(ring.slice(0)));
+                filter.mark(axes_.z, through(ring, y, axes_.z.radius));
             }
-            if (target.kind == Output::direction)
-                paint_chroma_row(target, chroma_y, rows);
-        }
+        });
     });
     return 0;
 }
 
 void CpuPasses::filter_depth(const Volume& volume, const Image& image) {
-    cpu_.parallel(image.height, [&](Stripe stripe) {
+    cpu_.in_stripes(image.height, [&](Stripe stripe) {
         for (int y = stripe.begin; y < stripe.end; y++) {
-            const auto slices = through(volume.ring(), y);
+            const Neighbours slices = through(volume.ring(), y, axes_.z.radius);
             smooth_row(axes_.z, slices, volume.stride(), volume.work(0).row(y));
             derive_row(axes_.z, slices, volume.stride(), volume.work(1).row(y));
         }
     });
-}
-
-void CpuPasses::find_gradients(const Volume& volume, const Image& image, int y, const Rows& rows,
-                               const FieldRow& field) const {
-    const int width = image.width;
-    const int radius = axes_.x.radius;
-    const auto column =
-        down(axes_.is_volume() ? volume.work(0) : volume.ring().slice(0), y, image.height);
-    smooth_row(axes_.y, column, width, rows.line);
-    derive_row(axes_.x, rows.across(width, radius), width, field.x);
-    derive_row(axes_.y, column, width, rows.line);
-    smooth_row(axes_.x, rows.across(width, radius), width, field.y);
-    if (!axes_.is_volume()) {
-        std::fill_n(field.z, width, 0.0f);
-        return;
-    }
-    smooth_row(axes_.y, down(volume.work(1), y, image.height), width, rows.line);
-    smooth_row(axes_.x, rows.across(width, radius), width, field.z);
-}
-
-void CpuPasses::find_states(const Volume& volume, const Target& target, int y, const Rows& rows,
-                            const FieldRow& field) const {
-    const int width = target.image.width;
-    std::fill_n(field.state, width, reliable);
-    if (target.has_threshold) {
-        const SliceRing ring = volume.ring();
-        const auto mark = [&](const Axis& axis, const auto& row_at) {
-            mark_row(axis, row_at, width, target.threshold, field.state);
-        };
-        std::copy_n(ring.slice(0).row(y), width, rows.line);
-        mark(axes_.x, rows.across(width, axes_.x.radius));
-        mark(axes_.y, down(ring.slice(0), y, ring.height));
-        mark(axes_.z, through(ring, y));
-    }
-    if (target.mask.is_given())
-        apply_mask(target, y, field);
 }
 
 } // namespace cf::gaussgrad

@@ -7,9 +7,6 @@
 
 namespace cf::gaussgrad {
 
-struct Rows;
-struct FieldRow;
-
 class CpuPasses {
 public:
     CpuPasses(Cpu& cpu, const Axes& axes) : cpu_(cpu), axes_(axes) {}
@@ -22,12 +19,15 @@ public:
     // to be kept.
     int filter_kept(const Volume& volume, const Image* newest, const Target& target);
 
+    // A 2D frame at small radii needs no volume: each thread keeps the rows that its taps span.
+    bool is_direct() const { return !axes_.is_volume() && axes_.y.radius <= max_direct_radius; }
+    int filter_direct(const Image& input, const Target& target);
+
 private:
+    // Beyond it, threads would read too many of each other's rows, and hold too many.
+    static constexpr int max_direct_radius = 16;
+
     void filter_depth(const Volume& volume, const Image& image);
-    void find_gradients(const Volume& volume, const Image& image, int y, const Rows& rows,
-                        const FieldRow& field) const;
-    void find_states(const Volume& volume, const Target& target, int y, const Rows& rows,
-                     const FieldRow& field) const;
 
     Cpu& cpu_;
     const Axes& axes_;

@@ -1,65 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Sums of taps along any axis, a row at a time. row_at(k) gives the samples at the distance k.
-// Those rows are padded to plane_alignment, so that a run of sums stays in registers.
+// Sums of taps along any axis, a row at a time.
 #pragma once
 
-#include <algorithm>
-
+#include "filters/cpu/prefetch.h"
 #include "filters/gaussgrad/volume.h"
 
 namespace cf::gaussgrad {
 
-// An explicit vector: given plain loops, g++ interleaves the taps and leaves the samples scalar.
-using Lanes [[gnu::vector_size(32), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
-constexpr int lanes = sizeof(Lanes) / sizeof(float);
-
-// Smoothing is summed as a change to the centre, so that its rounding does not grow with the
-// samples' offset.
-template <bool smooths, class RowAt>
-void sum_taps(const float* taps, int radius, const RowAt& row_at, int width, float* result) {
-    constexpr int vectors = plane_alignment / lanes;
-    const float* rows[2 * max_radius + 1];
-    for (int k = -radius; k <= radius; k++)
-        rows[max_radius + k] = row_at(k);
-    for (int x = 0; x < width; x += plane_alignment) {
-        const Lanes* centre = reinterpret_cast<const Lanes*>(rows[max_radius] + x);
-        Lanes sums[vectors] = {};
-        for (int k = 1; k <= radius; k++) {
-            const Lanes* before = reinterpret_cast<const Lanes*>(rows[max_radius - k] + x);
-            const Lanes* after = reinterpret_cast<const Lanes*>(rows[max_radius + k] + x);
-            for (int i = 0; i < vectors; i++)
-                sums[i] += taps[k] *
-                           (smooths ? after[i] + before[i] - 2 * centre[i] : after[i] - before[i]);
-        }
-        float tail[plane_alignment];
-        const bool whole = x + plane_alignment <= width;
-        for (int i = 0; i < vectors; i++)
-            reinterpret_cast<Lanes*>(whole ? result + x : tail)[i] =
-                smooths ? centre[i] + sums[i] : sums[i];
-        if (!whole)
-            std::copy_n(tail, width - x, result + x);
+// The rows at each distance along an axis. They are padded to plane_alignment, so that a run of
+// sums stays in registers.
+class Neighbours {
+public:
+    template <class RowAt>
+    Neighbours(int radius, const RowAt& row_at) {
+        for (int k = -radius; k <= radius; k++)
+            rows_[max_radius + k] = row_at(k);
     }
-}
 
-template <class RowAt>
-void smooth_row(const Axis& axis, const RowAt& row_at, int width, float* result) {
-    sum_taps<true>(axis.smooth, axis.smooth_radius, row_at, width, result);
-}
+    const float* operator[](int k) const { return rows_[max_radius + k]; }
 
-template <class RowAt>
-void derive_row(const Axis& axis, const RowAt& row_at, int width, float* result) {
-    sum_taps<false>(axis.derivative, axis.radius, row_at, width, result);
-}
+private:
+    const float* rows_[2 * max_radius + 1];
+};
 
+// The upcoming rows have as many pixels, and load while the taps are summed.
+void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result,
+                Upcoming first = {}, Upcoming second = {});
+void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result,
+                Upcoming first = {}, Upcoming second = {});
 // Marks the pixels that have a sample below the threshold within the radius.
-template <class RowAt>
-void mark_row(const Axis& axis, const RowAt& row_at, int width, float threshold, float* state) {
-    for (int k = -axis.radius; k <= axis.radius; k++) {
-        const float* samples = row_at(k);
-#pragma omp simd
-        for (int x = 0; x < width; x++)
-            state[x] = samples[x] < threshold ? unreliable : state[x];
-    }
-}
+void mark_row(const Axis& axis, const Neighbours& rows, int width, float threshold, float* state);
 
 } // namespace cf::gaussgrad

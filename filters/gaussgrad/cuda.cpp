@@ -40,10 +40,17 @@ int GpuPasses::prepare(Volume& volume) {
 int GpuPasses::filter_direct(const Image& input, const Target& target) {
     const bool common =
         axes_.x.smooth_radius == common_radius && axes_.y.smooth_radius == common_radius;
-    return launch_tiles(kernel_for(target,
-                                   (common ? gaussgrad_common_tile : gaussgrad_tile)[input.format],
-                                   gaussgrad_painted_tile),
-                        input, {}, target);
+    const Format& format = input.format;
+    if (target.kind == Output::direction)
+        return launch_tiles(gaussgrad_painted_tile, input, {}, target);
+    if (!common)
+        return launch_tiles(target.kind == Output::field ? gaussgrad_field_tile
+                                                         : gaussgrad_magnitude_tile,
+                            input, {}, target);
+    if (target.kind == Output::magnitude && !target.mask.is_given() && format.sample_bytes == 1 &&
+        format.model != Model::rgb && !format.has_alpha)
+        return launch_strips(input, target);
+    return launch_tiles(gaussgrad_common_tile[format], input, {}, target);
 }
 
 int GpuPasses::keep(const Image& image, const Plane<float>& plane) {
@@ -67,13 +74,13 @@ int GpuPasses::filter_kept(const Volume& volume, const Image* newest, const Targ
             {newest ? *newest : Image{}, ring, image.width, smooth, derivative, axes_.z}));
         // A threshold needs the samples as they came, and the tiles would not hold those.
         if (fits_tiles() && !target.has_threshold)
-            return launch_tiles(kernel_for(target, gaussgrad_volume_tile[image.format],
-                                           gaussgrad_painted_volume_tile),
-                                volume.as_image(smooth), volume.as_image(derivative), target);
+            return launch_tiles(
+                kernel_for(target, gaussgrad_volume_tile, gaussgrad_painted_volume_tile),
+                volume.as_image(smooth), volume.as_image(derivative), target);
     }
     CF_TRY(gpu_.launch(gaussgrad_columns, blocks_over(image, axes_.is_volume() ? 2 : 1), block,
                        {smooth, derivative, image.width, image.height, partials, axes_.y}));
-    return gpu_.launch(kernel_for(target, gaussgrad_rows[image.format], gaussgrad_painted_rows),
+    return gpu_.launch(kernel_for(target, gaussgrad_rows, gaussgrad_painted_rows),
                        blocks_over(image), block,
                        {partials, ring, axes_.y.radius, axes_.z.radius, target, axes_.x});
 }
@@ -85,6 +92,16 @@ int GpuPasses::launch_tiles(const Kernel<TileArgs>& kernel, const Image& input,
     return gpu_.launch(kernel, tiles_over(input, columns, tile_rows), {warp_size, tile_warps},
                        {input, along_z, shortened(axes_.x), shortened(axes_.y), target},
                        sizeof(float) * block_columns * rows);
+}
+
+// As many bands as fill the GPU once.
+int GpuPasses::launch_strips(const Image& input, const Target& target) {
+    const int across = ceil_div(input.width, strip_warps * strip_columns);
+    const int bands = max(strip_blocks_per_sm * gpu_.multiprocessors() / across, 1);
+    const int band_rows = align_up(ceil_div(input.height, bands), fragment_rows);
+    return gpu_.launch(gaussgrad_byte_strip, {across, ceil_div(input.height, band_rows)},
+                       {warp_size, strip_warps},
+                       {input, shortened(axes_.x), shortened(axes_.y), target, band_rows});
 }
 
 } // namespace cf::gaussgrad

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The sums of taps on a GPU. The calls are those of CpuPasses, and one that needs no volume.
+// The sums of taps on a GPU. The calls are those of CpuPasses.
 #pragma once
 
 #include "filters/gaussgrad/math/kernels.h"
@@ -24,6 +24,7 @@ private:
     bool fits_tiles() const { return max(axes_.x.radius, axes_.y.radius) <= max_tile_radius; }
     int launch_tiles(const Kernel<TileArgs>& kernel, const Image& input, const Image& along_z,
                      const Target& target);
+    int launch_strips(const Image& input, const Target& target);
 
     Gpu& gpu_;
     const Axes& axes_;

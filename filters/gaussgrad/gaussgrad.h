@@ -103,10 +103,8 @@ public:
 
     // After that: takes a slice in, and gives the result of the oldest.
     int process(const Image& input, const Mask& mask, const Destination& destination) {
-        if constexpr (!On::is_cpu) {
-            if (passes_.is_direct())
-                return passes_.filter_direct(input, aim_at(params_, destination, mask));
-        }
+        if (passes_.is_direct())
+            return passes_.filter_direct(input, aim_at(params_, destination, mask));
         CF_TRY(receive(mask));
         return send(&input, destination);
     }

@@ -90,13 +90,17 @@ def test_volumes_with_no_threshold(ffmpeg, backend, options):
     check_field(ffmpeg, backend, noisy_clip("grayf32", 125, 19, 4), dims=3, **options)
 
 
-@pytest.mark.parametrize(("dims", "mask_format"), [(2, "gray16"), (3, "gray"), (2, "nv12")])
-def test_mask(ffmpeg, backend, dims, mask_format):
+@pytest.mark.parametrize(
+    ("dims", "sigma", "mask_format"),
+    [(2, 1, "gray16"), (3, 1, "gray"), (2, 1, "nv12"), (2, 2, "nv12"), (2, 6, "gray")],
+)
+def test_mask(ffmpeg, backend, dims, sigma, mask_format):
     frames = noisy_clip("gray", 21, 19, 11)
     mask = np.random.default_rng(1).integers(0, 2, (11, 19, 21))
     masks = [from_rgb(np.dstack([plane / 100] * 3), mask_format) for plane in mask]
-    expected = reference.field(list(map(luma, frames)), dims=dims, threshold=5, mask=mask)
-    assert_field(run_field(ffmpeg, backend, frames, masks, dims=dims, threshold=5), expected)
+    options = {"dims": dims, "sigma": sigma, "threshold": 5}
+    expected = reference.field(list(map(luma, frames)), mask=mask, **options)
+    assert_field(run_field(ffmpeg, backend, frames, masks, **options), expected)
 
 
 def test_taps_are_itks(ffmpeg, backend, data_dir):
@@ -163,6 +167,8 @@ def test_a_nan_spreads_only_as_far_as_the_taps(ffmpeg, backend):
     ("format", "range_tag", "options"),
     [
         ("nv12", "tv", {}),
+        ("yuv422p", "pc", {}),
+        ("gray", "pc", {}),
         ("yuva420p", "pc", {"sigma": 9}),
         ("p010", "tv", {"dims": 3}),
         ("yuv422p10", "tv", {"sigma": 2}),
@@ -174,7 +180,8 @@ def test_a_nan_spreads_only_as_far_as_the_taps(ffmpeg, backend):
     ],
 )
 def test_magnitude(ffmpeg, backend, format, range_tag, options):
-    frames = noisy_clip(format, 125, 19, 2, range=range_tag)
+    size = (125, 19) if options or format not in ("nv12", "yuv422p", "gray") else (483, 43)
+    frames = noisy_clip(format, *size, 2, range=range_tag)
     format = FORMATS[format]
     black, white = nominal_range(format, range_tag)
     grays = black + 9 * reference.length(reference.field(list(map(luma, frames)), **options))
@@ -231,9 +238,10 @@ def test_slices_that_are_left_behind_are_reported(ffmpeg):
     assert "4 delayed frames never came out" in log
 
 
-def test_any_thread_count_gives_the_same_bytes(ffmpeg):
+@pytest.mark.parametrize("dims", [2, 3])
+def test_any_thread_count_gives_the_same_bytes(ffmpeg, dims):
     frames = noisy_clip("nv12", 45, 23, 3)
-    one, five = (run_field(ffmpeg, "cpu", frames, dims=3, threads=count) for count in (1, 5))
+    one, five = (run_field(ffmpeg, "cpu", frames, dims=dims, threads=count) for count in (1, 5))
     assert np.array_equal(one, five)
 
 

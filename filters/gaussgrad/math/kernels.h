@@ -22,8 +22,16 @@ constexpr int tile_warps = 4;
 constexpr int tile_threads = warp_size * tile_warps;
 // The two tiles of a volume then fill a block's shared memory.
 constexpr int max_tile_radius = 16;
-// That of the default options, which has a kernel with no loops over taps.
+
+// That of the default options, which has kernels with no loops over taps.
 constexpr int common_radius = 4;
+
+// For the magnitude of 8-bit luma at that radius, a warp takes a strip of columns instead.
+constexpr int strip_columns = block_columns - 2 * common_radius;
+constexpr int strip_warps = 4; // side by side
+constexpr int strip_threads = warp_size * strip_warps;
+// On a multiprocessor. More would have shorter bands, and too few registers.
+constexpr int strip_blocks_per_sm = 4;
 
 // The columns on each side of a tile that are read and not written.
 CF_INLINE int tile_margin(int radius) {
@@ -35,6 +43,13 @@ struct TileArgs {
     Image along_z; // a volume's derivative
     Taps<max_tile_radius> x, y;
     Target target;
+};
+
+struct StripArgs {
+    Image input;
+    Taps<max_tile_radius> x, y;
+    Target target;
+    int band_rows;
 };
 
 struct KeepArgs {
@@ -72,12 +87,14 @@ struct RowArgs {
 };
 
 // By the layout of the input, which is that of the output too where that is a magnitude.
-CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_tile, LumaKernels<TileArgs>);
 CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_common_tile, LumaKernels<TileArgs>);
-// By that of the output.
-CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_volume_tile, LumaKernels<TileArgs>);
-CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_rows, LumaKernels<RowArgs>);
-// For output=direction, at any layout.
+
+CF_DECLARE_KERNEL(gaussgrad_byte_strips, gaussgrad_byte_strip, Kernel<StripArgs>);
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_field_tile, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_magnitude_tile, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_volume_tile, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_rows, Kernel<RowArgs>);
+// For output=direction.
 CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_painted_tile, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(gaussgrad_tiles, gaussgrad_painted_volume_tile, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(gaussgrad_passes, gaussgrad_painted_rows, Kernel<RowArgs>);
