@@ -37,7 +37,7 @@ void reweigh(const Colour& colour, Job& job) {
         for (int i = 0; i < 2; i++)
             job.by_chroma[i] += weight * colour.to_rgb[c][1 + i] * nominal_range(colour).span();
     }
-    job.neutral_chroma = colour.zero[1];
+    job.neutral_chroma = static_cast<int>(colour.zero[1]);
 }
 
 } // namespace

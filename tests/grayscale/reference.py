@@ -51,7 +51,7 @@ def rescale(total, source, target, format, limits):
         rounded = np.floor(total * float(scale) + float(offset) + 0.5)
         return np.where(np.isnan(total), target[0], rounded.clip(*limits))
     rounded = (total.astype(object) * scale + offset + Fraction(1, 2)) // 1
-    return rounded.astype(np.int64).clip(*limits)
+    return rounded.clip(*limits).astype(np.int64)
 
 
 def grayscale(frame, format, range_tag, matrix="auto", in_min=None, in_max=None):

@@ -92,11 +92,47 @@ def test_ranges_are_honoured_and_tagged(ffmpeg, backend, source, range_in, targe
         ("rgb24", "gray", {"in_max": 510}),  # every odd gray is a tie
         ("gray", "gray", {"in_min": -10, "in_max": 500}),
         ("nv12", "nv12", {"in_min": 50}),
+        ("gray", "gray", {"in_min": -1e-70, "in_max": 2e-70}),
+        ("rgb24", "gray16", {"in_min": -1e18, "in_max": 3e18}),
+        ("grayf32", "grayf32", {"in_min": -1e18, "in_max": 3e18}),
         ("rgbf32", "grayf32", {"in_min": 0.25, "in_max": 0.75}),
     ],
 )
 def test_range_scaling(ffmpeg, backend, source, target, options):
     check(ffmpeg, backend, noise(source, 37, 11), target, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "options"),
+    [
+        ("gray16", "gray16", {"in_min": 3, "in_max": 65531}),
+        ("gray16", "grayf32", {}),
+        ("gray16", "gray16", {"in_min": 60000.25, "in_max": 60017.25}),
+    ],
+)
+def test_every_code_is_rescaled_exactly(ffmpeg, backend, source, target, options):
+    codes = np.arange(1 << 16).reshape(256, 256)
+    check(ffmpeg, backend, Frame(FORMATS[source], [codes]), target, **options)
+
+
+def test_deep_colours_on_and_just_below_ties(ffmpeg, backend):
+    span = 65519
+    ties = (2 * np.arange(40000, 65000) + 1) * span * 5000
+    # A sum gives the level 65535 sum / (10000 span). These come nearest to a tie, from either side.
+    sums = np.rint(ties / 65535).astype(int)
+    sums = sums[np.argsort(np.abs(65535 * sums - ties))[:64]]
+    colours = [colour_with_sum(total) for total in sums.tolist()]
+    planes = list(np.array(colours).T[:, None])
+    check(ffmpeg, backend, Frame(FORMATS["gbrp16"], planes), "gray16", matrix="bt2020", in_max=span)
+
+
+def colour_with_sum(total):
+    """Under the weights of BT.2020."""
+    red, green = total // 10000 + np.mgrid[-60:60, -60:60].reshape(2, -1)
+    blue, rest = np.divmod(total - 2627 * red - 6780 * green, 593)
+    best = np.argmin(np.where(rest == 0, np.abs(blue - green), 1 << 30))
+    assert rest[best] == 0
+    return red[best], green[best], blue[best]
 
 
 def test_floats_out_of_range(ffmpeg, backend):
