@@ -229,11 +229,11 @@ CF_KERNEL(classic_fit_narrow, box_threads, box_blocks_per_sm) {
 
 // Each pixel's transmission overwrites its guide, which no other thread reads.
 CF_KERNEL(classic_refine, box_threads, box_blocks_per_sm) {
-    box_sums<LineSums, box_threads, quad>(
+    box_sums<LineSums, box_threads, quad, Border::clip>(
         args.box, [&](int x, int y) { return load<Vector<Line, quad>>(args.lines.row(y) + x); },
         [](const Vector<Line, quad>& lines, int i) { return sums_of(lines[i]); },
-        [&](int x, int y, const LineSums* sums) {
-            const auto guide = load<Vector<uint32_t, quad>>(args.guide.row(y) + x);
+        [&](int x, int y) { return load<Vector<uint32_t, quad>>(args.guide.row(y) + x); },
+        [&](int x, int y, const LineSums* sums, const Vector<uint32_t, quad>& guide) {
             Quad transmission;
             CF_UNROLL
             for (int i = 0; i < quad; i++)

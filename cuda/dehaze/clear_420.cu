@@ -22,10 +22,8 @@ public:
         cell_row_ = down.cell;
         CF_UNROLL
         for (int i = 0; i < run_pixels; i++) {
-            float position = start_;
-            finish_here(position); // or all eight would be kept in registers
             const GridPosition across =
-                grid_position(position + static_cast<float>(i) * grid_.cells_per_pixel);
+                grid_position(start_ + static_cast<float>(i) * grid_.cells_per_pixel);
             const auto in_row = [&](int row) {
                 return between(band_.at(across.cell, row), band_.at(across.cell + 1, row),
                                across.share);
@@ -76,7 +74,7 @@ CF_DEVICE void clear(const ApplyArgs& args) {
     if (has_work)
         fetch(begin);
 
-    const Clearing clearing(job, load<Verdict>(args.verdict));
+    const Clearing<true> clearing(job, load<Verdict>(args.verdict));
     const BlockCoeffs band(args, [&](const GuidedCoeffs& own) { return clearing.in_codes(own); });
     sync_block();
     if (!has_work)

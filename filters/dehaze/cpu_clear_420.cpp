@@ -57,7 +57,7 @@ struct PairCoeffs {
     WideCoeffs change;
     ptrdiff_t pairs;
 
-    void fill(const Clearing& clearing, WideCoeffs upper, WideCoeffs lower) const {
+    void fill(const Clearing<false>& clearing, WideCoeffs upper, WideCoeffs lower) const {
         widely_vectorised([=, *this] {
             CF_NO_OVERLAP
             for (ptrdiff_t pair = 0; pair < pairs; pair++) {
@@ -149,7 +149,7 @@ private:
     }
 
     const Job& job_;
-    Clearing clearing_;
+    Clearing<false> clearing_;
     WideRows wide_;
     PairCoeffs coeffs_;
     int cell_row_ = -2; // that coeffs_ starts at; none yet

@@ -30,6 +30,8 @@ struct ClearedLuma {
     Gains gains;
 };
 
+// A GPU saturates a result at no cost, and takes twice as long for a minimum as for a product.
+template <bool saturates>
 class Clearing {
 public:
     CF_INLINE Clearing(const Job& job, const Verdict& verdict)
@@ -50,19 +52,14 @@ public:
         const auto at = [&](const GuidedCoeffs& line) {
             return line.slope * distance + line.offset;
         };
-#if CF_GPU // which saturates at no cost
-        const float transmission = max(saturate(at(own_in_codes)), saturate(at(least_)));
-#else
-        const float transmission = min(max(at(own_in_codes), at(least_)), one_);
-#endif
+        const float transmission = saturates ? max(saturate(at(own_in_codes)), saturate(at(least_)))
+                                             : min(max(at(own_in_codes), at(least_)), one_);
         const float stretch = fast_reciprocal(max(transmission, floor_));
         const float solved = distance * stretch + airlight_over_black(0);
-#if CF_GPU
-        const float gain = 1 + lift_ * saturate(1 - solved * step_);
-#else
-        const float gain = clamp((1 + lift_) - solved * (lift_ * step_), one_, 1 + lift_);
-#endif
-        return {to.limit(solved * gain + to.black, code), {stretch * gain, gain}};
+        const float gain = saturates
+                               ? 1 + lift_ * saturate(1 - solved * step_)
+                               : clamp((1 + lift_) - solved * (lift_ * step_), one_, 1 + lift_);
+        return {limited(0, solved * gain, 1, code), {stretch * gain, gain}};
     }
 
     // `sums` are over the four pixels that the sample covers.
@@ -70,10 +67,22 @@ public:
         const Channel& to = channels_[c];
         const float sum =
             (code - to.airlight) * sums.scene + airlight_over_black(c) * sums.airlight;
-        return to.limit(sum * 0.25f + to.black, code);
+        return limited(c, sum, 0.25f, code);
     }
 
 private:
+    // Channel::limit of black + scale x over_black.
+    CF_INLINE float limited(int c, float over_black, float scale, float code) const {
+        const Channel& to = channels_[c];
+        if (!saturates)
+            return to.limit(over_black * scale + to.black, code);
+        // Clearing moves a code that is outside the range further out, so it stays.
+        const float range = to.highest - to.lowest;
+        const float unit = fast_reciprocal(range);
+        const float before = saturate(code * unit - to.lowest * unit);
+        const float after = saturate(over_black * (scale * unit) + (to.black - to.lowest) * unit);
+        return code + (after - before) * range;
+    }
     CF_INLINE float airlight_over_black(int c) const {
         return channels_[c].airlight - channels_[c].black;
     }
@@ -83,8 +92,7 @@ private:
     float floor_;
     float lift_;
     GuidedCoeffs least_;
-    [[maybe_unused]] float one_ =
-        1; // GCC would turn a bound that it knows into compares and blends
+    float one_ = 1; // GCC would turn a bound that it knows into compares and blends
 };
 
 } // namespace cf::dehaze
