@@ -1,45 +1,62 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "filters/dehaze/cpu_solve.h"
 
-#include <algorithm>
-
 #include "filters/cpu/rows.h"
 
 namespace cf::dehaze {
 namespace {
 
-// A row of one plane, with a channel for each of the samples that are interleaved in it.
+// Pixels of a packed row that are taken apart at once. Shuffling samples costs far less than
+// shuffling the floats that are made of them.
+constexpr int part_pixels = 512;
+
 template <class Sample, int Period>
-struct PlaneRow {
+struct Separated {
+    Sample rows[Period][part_pixels];
+
+    void take(const Sample* packed, int count) {
+        vectorised([this, packed, count] {
+            CF_NO_OVERLAP
+            for (ptrdiff_t x = 0; x < count; x++)
+                for (int i = 0; i < Period; i++)
+                    rows[i][x] = packed[x * Period + i];
+        });
+    }
+    void give(Sample* packed, int count) const {
+        vectorised([this, packed, count] {
+            CF_NO_OVERLAP
+            for (ptrdiff_t x = 0; x < count; x++)
+                for (int i = 0; i < Period; i++)
+                    packed[x * Period + i] = rows[i][x];
+        });
+    }
+};
+
+// A row of one component.
+template <class Sample>
+struct SampleRow {
     const Sample* in;
     Sample* out;
     int count;
     int shift;
     int mask;
-    Channel channels[Period];
 
-    // change_code(channel, code, i, x) takes sample i of pixel x.
+    // change_code(code, x) takes the sample of pixel x.
     template <class ChangeCode>
     void change(const ChangeCode& change_code) const {
-        widely_vectorised([&] {
-            const PlaneRow row = *this; // no store can change a copy
-            const ChangeCode new_code = change_code;
+        widely_vectorised([row = *this, change_code] {
             [[maybe_unused]] const int low_bits = sizeof(Sample) == 1 ? 0 : row.shift;
             [[maybe_unused]] const int used_bits = sizeof(Sample) == 1 ? 0xFF : row.mask;
             CF_NO_OVERLAP
-            for (ptrdiff_t x = 0; x < row.count; x++)
-                for (int i = 0; i < Period; i++) {
-                    const Sample sample = row.in[x * Period + i];
-                    const auto changed = [&](float code) {
-                        return new_code(row.channels[i], code, i, x);
-                    };
-                    if constexpr (std::is_same_v<Sample, float>)
-                        row.out[x * Period + i] = is_finite(sample) ? changed(sample) : sample;
-                    else
-                        row.out[x * Period + i] = static_cast<Sample>(
-                            round_small(changed(static_cast<float>(sample >> low_bits & used_bits)))
-                            << low_bits);
+            for (ptrdiff_t x = 0; x < row.count; x++) {
+                const Sample sample = row.in[x];
+                if constexpr (std::is_same_v<Sample, float>) {
+                    row.out[x] = is_finite(sample) ? change_code(sample, x) : sample;
+                } else {
+                    const auto code = static_cast<float>(sample >> low_bits & used_bits);
+                    row.out[x] = static_cast<Sample>(round_small(change_code(code, x)) << low_bits);
                 }
+            }
         });
     }
 };
@@ -77,47 +94,57 @@ RowPair RowSolver::rows_of(int chroma_y) const {
     return {chroma_y << log2_h, min((chroma_y << log2_h) + log2_h, job_.input.height - 1)};
 }
 
+// Changes `count` samples of component `c`, from that of pixel `first` on.
+template <class Sample>
+void RowSolver::change_samples(int c, const ValueRows& values, int first, int count,
+                               const Sample* in, Sample* out) const {
+    const Format& format = job_.input.format;
+    const SampleRow<Sample> row{in, out, count, format.shift,
+                                format.is_float() ? 0 : format.max_code()};
+    const Channel to = channels_[c];
+    const float* const own = values[c] + first;
+    switch (kind_) {
+    case Kind::paint:
+        return row.change([=](float code, ptrdiff_t x) { return to.paint(code, own[x]); });
+    case Kind::add:
+        return row.change([=](float code, ptrdiff_t x) { return to.add(code, own[x]); });
+    case Kind::stretch_and_lift:
+        return row.change([to, stretches = values[0] + first,
+                           lifts = values[1] + first](float code, ptrdiff_t x) {
+            return to.solve(code, stretches[x], lifts[x]);
+        });
+    case Kind::remove_haze:
+        return row.change(
+            [=](float code, ptrdiff_t x) { return to.solve(code, stretch_of(own[x], false)); });
+    case Kind::add_haze:
+        return row.change(
+            [=](float code, ptrdiff_t x) { return to.solve(code, stretch_of(own[x], true)); });
+    }
+}
+
 // Changes a row of the plane that holds component `c`.
 void RowSolver::change_row(int c, int y, const ValueRows& values) const {
     const Format& format = job_.input.format;
+    const int width = job_.input.component_width(c);
     for (const Image* image : {&job_.input, &job_.output})
         prefetch_row(*image, c, (y + 2) << format.log2_h(c));
     with_plane_layout(format, c, [&](auto sample, auto period) {
         using Sample = decltype(sample);
-        PlaneRow<Sample, period> row{job_.input.row<Sample>(c, y),
-                                     job_.output.row<Sample>(c, y),
-                                     job_.input.component_width(c),
-                                     format.shift,
-                                     format.is_float() ? 0 : format.max_code(),
-                                     {}};
-        std::array<const float*, period> own;
-        own.fill(values[c]);
-        for (int i = c; i < min(c + period(), 3); i++) {
-            row.channels[format.position[i]] = channels_[i];
-            own[format.position[i]] = values[i];
-        }
-        switch (kind_) {
-        case Kind::paint:
-            return row.change([shown = values[c]](Channel to, float code, int, ptrdiff_t x) {
-                return to.paint(code, shown[x]);
-            });
-        case Kind::add:
-            return row.change([own](Channel to, float code, int i, ptrdiff_t x) {
-                return to.add(code, own[i][x]);
-            });
-        case Kind::stretch_and_lift:
-            return row.change([stretches = values[0], lifts = values[1]](Channel to, float code,
-                                                                         int, ptrdiff_t x) {
-                return to.solve(code, stretches[x], lifts[x]);
-            });
-        case Kind::remove_haze:
-            return row.change([t = values[c]](Channel to, float code, int, ptrdiff_t x) {
-                return to.solve(code, stretch_of(t[x], false));
-            });
-        case Kind::add_haze:
-            return row.change([t = values[c]](Channel to, float code, int, ptrdiff_t x) {
-                return to.solve(code, stretch_of(t[x], true));
-            });
+        const auto* const in = job_.input.row<Sample>(c, y);
+        auto* const out = job_.output.row<Sample>(c, y);
+        if constexpr (period == 1) {
+            change_samples(c, values, 0, width, in, out);
+        } else {
+            for (int first = 0; first < width; first += part_pixels) {
+                const int count = min(part_pixels, width - first);
+                Separated<Sample, period> part;
+                part.take(in + ptrdiff_t{first} * period, count);
+                for (int i = c; i < 3; i++) {
+                    Sample* const row = part.rows[format.position[i]];
+                    change_samples(i, values, first, count, row, row);
+                }
+                part.give(out + ptrdiff_t{first} * period, count);
+            }
         }
     });
 }

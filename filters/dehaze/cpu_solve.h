@@ -36,6 +36,9 @@ public:
 private:
     enum class Kind { paint, add, stretch_and_lift, remove_haze, add_haze };
 
+    template <class Sample>
+    void change_samples(int c, const ValueRows& values, int first, int count, const Sample* in,
+                        Sample* out) const;
     void change_row(int c, int y, const ValueRows& values) const;
 
     const Job& job_;

@@ -136,7 +136,7 @@ def clear_page(
     page: Page, settings: Settings, gpu: int | None, **options: Any
 ) -> tuple[float | None, bool]:
     """Returns the haze level, if it dehazes, and whether any pixel has changed."""
-    checksum = zlib.crc32(page.pixels)
+    checksum, few = zlib.crc32(page.pixels), page.pixels[::64].tobytes()
     if page.pixels.dtype.kind == "f" and (page.pixels[::8, ::8, : page.colours] > 1).mean() > 0.5:
         page.notes.append("most values lie above 1, which is white, and so stay as they are")
     with _holes_kept(page), _as_the_library_takes_it(page) as (pixels, bits):
@@ -151,4 +151,5 @@ def clear_page(
             except ValueError as error:
                 raise ToolError(str(error)) from None
     levels = (each.stats["haze"] for each in filters if isinstance(each, Dehazer))
-    return next(levels, None), zlib.crc32(page.pixels) != checksum
+    has_changed = page.pixels[::64].tobytes() != few or zlib.crc32(page.pixels) != checksum
+    return next(levels, None), has_changed
