@@ -34,7 +34,7 @@ Neighbours through(const SliceRing& ring, int y, int radius) {
 // One thread's work on rows of the output, in memory of its own.
 class RowFilter {
 public:
-    static size_t floats(size_t stride) { return 11 * stride + 2 * margin; }
+    static size_t floats(size_t stride) { return 12 * stride + 4 * margin; }
 
     RowFilter(const Axes& axes, const Target& target, float* memory)
         : axes_(axes), target_(target), width_(target.image.width) {
@@ -45,7 +45,8 @@ public:
             row = {next(), next(), next(), next()};
         gray_ = reinterpret_cast<uint32_t*>(next());
         opaque_ = reinterpret_cast<uint32_t*>(next());
-        line_ = memory + margin;
+        line_ = next() + margin;
+        second_line_ = memory + 3 * margin;
         std::fill_n(opaque_, width_, stored_opaque(target.image.format));
         for (const FieldRow& row : fields_)
             std::fill_n(row.z, width_, 0.0f);
@@ -76,10 +77,10 @@ public:
         const auto in_field = [&](int c, int row) {
             return is_field ? upcoming_row(target_.image, c, row) : Upcoming{};
         };
-        smooth_row(axes_.y, column, width_, line_, in_field(1, y), input);
-        derive_row(axes_.x, across(), width_, field_.x, in_field(2, y));
-        derive_row(axes_.y, column, width_, line_, in_field(3, y));
-        smooth_row(axes_.x, across(), width_, field_.y, in_field(0, y + 1));
+        smooth_and_derive_row(axes_.y, column, width_, line_, second_line_,
+                              {in_field(1, y), in_field(2, y), input});
+        derive_row(axes_.x, across(line_), width_, field_.x, {in_field(3, y)});
+        smooth_row(axes_.x, across(second_line_), width_, field_.y, {in_field(0, y + 1)});
         if (is_field)
             vectorised([field = field_, width = width_] {
                 std::fill_n(field.z, width, 0.0f);
@@ -89,7 +90,7 @@ public:
 
     void find_z(const Neighbours& derived_column) const {
         smooth_row(axes_.y, derived_column, width_, line_);
-        smooth_row(axes_.x, across(), width_, field_.z);
+        smooth_row(axes_.x, across(line_), width_, field_.z);
     }
 
     // From the samples as they came.
@@ -98,20 +99,20 @@ public:
     }
     void mark_in_slice(const Neighbours& column) const {
         std::copy_n(column[0], width_, line_);
-        mark(axes_.x, across());
+        mark(axes_.x, across(line_));
         mark(axes_.y, column);
     }
 
 private:
     static constexpr size_t margin = size_t{max_radius / plane_alignment + 1} * plane_alignment;
 
-    // Of `line_`, whose ends it repeats.
-    Neighbours across() const {
+    // It repeats the line's ends.
+    Neighbours across(float* line) const {
         const int radius = axes_.x.radius;
-        std::fill(line_ - radius, line_, line_[0]);
-        std::fill(line_ + width_, line_ + align_up(width_, plane_alignment) + radius,
-                  line_[width_ - 1]);
-        return {radius, [&](int k) { return line_ + k; }};
+        std::fill(line - radius, line, line[0]);
+        std::fill(line + width_, line + align_up(width_, plane_alignment) + radius,
+                  line[width_ - 1]);
+        return {radius, [&](int k) { return line + k; }};
     }
 
     FieldRow field_row(int y) const {
@@ -134,13 +135,16 @@ private:
 
     void write_magnitudes(int y) const {
         vectorised([target = target_, field = field_, gray = gray_, opaque = opaque_, y] {
-            const bool to_float = target.image.format.is_float();
-            CF_NO_OVERLAP
-            for (int x = 0; x < (to_float ? target.image.width : 0); x++)
-                gray[x] = target.magnitude<true>(field.at(x));
-            CF_NO_OVERLAP
-            for (int x = 0; x < (to_float ? 0 : target.image.width); x++)
-                gray[x] = target.magnitude<false>(field.at(x));
+            const int width = target.image.width;
+            if (target.image.format.is_float()) {
+                CF_NO_OVERLAP
+                for (int x = 0; x < width; x++)
+                    gray[x] = target.magnitude<true>(field.at(x));
+            } else {
+                CF_NO_OVERLAP
+                for (int x = 0; x < width; x++)
+                    gray[x] = target.magnitude<false>(field.at(x));
+            }
             write_gray_row(target.image, y, gray, opaque);
         });
     }
@@ -162,7 +166,8 @@ private:
     FieldRow field_{};     // of the current row
     uint32_t* gray_;
     uint32_t* opaque_;
-    float* line_; // has `margin` more samples on each side
+    float* line_; // each has `margin` more samples on each side
+    float* second_line_;
 };
 
 } // namespace
@@ -241,8 +246,8 @@ void CpuPasses::filter_depth(const Volume& volume, const Image& image) {
     cpu_.in_stripes(image.height, [&](Stripe stripe) {
         for (int y = stripe.begin; y < stripe.end; y++) {
             const Neighbours slices = through(volume.ring(), y, axes_.z.radius);
-            smooth_row(axes_.z, slices, volume.stride(), volume.work(0).row(y));
-            derive_row(axes_.z, slices, volume.stride(), volume.work(1).row(y));
+            smooth_and_derive_row(axes_.z, slices, volume.stride(), volume.work(0).row(y),
+                                  volume.work(1).row(y));
         }
     });
 }

@@ -12,46 +12,79 @@ namespace {
 using Lanes [[gnu::vector_size(32), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
 constexpr int lanes = sizeof(Lanes) / sizeof(float);
 
-// Smoothing is summed as a change to the centre, so that its rounding does not grow with the
-// samples' offset.
-template <bool smooths>
-void sum_taps(const float* taps, int radius, const Neighbours& rows, int width, float* result,
-              Upcoming first, Upcoming second) {
-    constexpr int vectors = plane_alignment / lanes;
-    vectorised([=, &rows] {
+struct Sums {
+    const Axis& axis;
+    const Neighbours& rows;
+    int width;
+    float* smooth;
+    float* derivative;
+    Upcomings upcoming;
+
+    // Smoothing is summed as a change to the centre, so that its rounding does not grow with the
+    // samples' offset.
+    template <bool smooths, bool derives>
+    void run() const {
+        constexpr int vectors = plane_alignment / lanes;
+        const int radius = derives ? axis.radius : axis.smooth_radius;
         for (ptrdiff_t x = 0; x < width; x += plane_alignment) {
-            first.prefetch(x, plane_alignment);
-            second.prefetch(x, plane_alignment);
-            const Lanes* centre = reinterpret_cast<const Lanes*>(rows[0] + x);
-            Lanes sums[vectors] = {};
+            for (const Upcoming& next : upcoming)
+                if (next.row)
+                    next.prefetch(x, plane_alignment);
+            const auto at = [&](int k, int i) -> const Lanes& {
+                return reinterpret_cast<const Lanes*>(rows[k] + x)[i];
+            };
+            Lanes changes[vectors] = {}, slopes[vectors] = {};
             for (int k = 1; k <= radius; k++) {
-                const Lanes* before = reinterpret_cast<const Lanes*>(rows[-k] + x);
-                const Lanes* after = reinterpret_cast<const Lanes*>(rows[k] + x);
-                for (int i = 0; i < vectors; i++)
-                    sums[i] += taps[k] * (smooths ? after[i] + before[i] - 2 * centre[i]
-                                                  : after[i] - before[i]);
+                for (int i = 0; i < vectors; i++) {
+                    const Lanes before = at(-k, i), after = at(k, i);
+                    if constexpr (smooths)
+                        changes[i] += axis.smooth[k] * (after + before - 2 * at(0, i));
+                    if constexpr (derives)
+                        slopes[i] += axis.derivative[k] * (after - before);
+                }
             }
-            float tail[plane_alignment];
-            const bool whole = x + plane_alignment <= width;
-            for (int i = 0; i < vectors; i++)
-                reinterpret_cast<Lanes*>(whole ? result + x : tail)[i] =
-                    smooths ? centre[i] + sums[i] : sums[i];
-            if (!whole)
-                std::copy_n(tail, width - x, result + x);
+            const auto put = [&](float* result, const Lanes(&sums)[vectors]) {
+                float tail[plane_alignment];
+                const bool whole = x + plane_alignment <= width;
+                for (int i = 0; i < vectors; i++)
+                    reinterpret_cast<Lanes*>(whole ? result + x : tail)[i] = sums[i];
+                if (!whole)
+                    std::copy_n(tail, width - x, result + x);
+            };
+            if constexpr (smooths) {
+                for (int i = 0; i < vectors; i++)
+                    changes[i] += at(0, i);
+                put(smooth, changes);
+            }
+            if constexpr (derives)
+                put(derivative, slopes);
         }
-    });
+    }
+};
+
+template <bool smooths, bool derives>
+void sum_taps(const Sums& sums) {
+    vectorised([sums] { sums.run<smooths, derives>(); });
 }
 
 } // namespace
 
-void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result, Upcoming first,
-                Upcoming second) {
-    sum_taps<true>(axis.smooth, axis.smooth_radius, rows, width, result, first, second);
+void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result,
+                const Upcomings& upcoming) {
+    sum_taps<true, false>({axis, rows, width, result, nullptr, upcoming});
 }
 
-void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result, Upcoming first,
-                Upcoming second) {
-    sum_taps<false>(axis.derivative, axis.radius, rows, width, result, first, second);
+void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result,
+                const Upcomings& upcoming) {
+    sum_taps<false, true>({axis, rows, width, nullptr, result, upcoming});
+}
+
+void smooth_and_derive_row(const Axis& axis, const Neighbours& rows, int width, float* smooth,
+                           float* derivative, const Upcomings& upcoming) {
+    if (axis.smooth_radius > 0)
+        return sum_taps<true, true>({axis, rows, width, smooth, derivative, upcoming});
+    std::copy_n(rows[0], width, smooth);
+    derive_row(axis, rows, width, derivative, upcoming);
 }
 
 void mark_row(const Axis& axis, const Neighbours& rows, int width, float threshold, float* state) {

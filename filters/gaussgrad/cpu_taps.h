@@ -2,6 +2,8 @@
 // Sums of taps along any axis, a row at a time.
 #pragma once
 
+#include <array>
+
 #include "filters/cpu/prefetch.h"
 #include "filters/gaussgrad/volume.h"
 
@@ -23,11 +25,16 @@ private:
     const float* rows_[2 * max_radius + 1];
 };
 
-// The upcoming rows have as many pixels, and load while the taps are summed.
+// Rows of as many pixels, which load while the taps are summed.
+using Upcomings = std::array<Upcoming, 3>;
+
 void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                Upcoming first = {}, Upcoming second = {});
+                const Upcomings& upcoming = {});
 void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                Upcoming first = {}, Upcoming second = {});
+                const Upcomings& upcoming = {});
+// Both, with the rows read once.
+void smooth_and_derive_row(const Axis& axis, const Neighbours& rows, int width, float* smooth,
+                           float* derivative, const Upcomings& upcoming = {});
 // Marks the pixels that have a sample below the threshold within the radius.
 void mark_row(const Axis& axis, const Neighbours& rows, int width, float threshold, float* state);
 
