@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// A row's scores in shared memory, and the threads that find its peaks there.
+// A row's scores in shared memory, and the warp that finds its peaks there.
 #pragma once
 
 #include "cuda/blockmatch/stage.h"
-#include "cuda/common/reduce.h"
-#include "filters/blockmatch/math/peak.h"
 
 namespace cf::blockmatch {
 
@@ -12,14 +10,19 @@ CF_DEVICE float minus_infinity() {
     return bit_cast<float>(0xFF800000U);
 }
 
+// A GPU's maximum passes over NaN on either side, and the host's only on the right.
+CF_DEVICE float as_top(float score) {
+    return CF_GPU ? score : higher(minus_infinity(), score);
+}
+
 // A bit for each of N scores that is enough. In floats, since a GPU waits long for a predicate.
 template <int N, class ScoreAt>
 CF_DEVICE uint32_t those_with(float enough, const ScoreAt& score_at) {
-    float bits = 0;
+    float bits = integers_only;
     CF_UNROLL
     for (int i = 0; i < N; i++)
         bits += is_at_least(score_at(i), enough) * static_cast<float>(1 << i);
-    return round_small(bits);
+    return bit_cast<uint32_t>(bits) % (1U << N);
 }
 
 template <class Visit>
@@ -32,125 +35,208 @@ CF_DEVICE void for_each_bit(uint32_t bits, const Visit& visit) {
     }
 }
 
-// One thread's scores. The last row is the highest of its candidates, unless it has one offset.
+// One thread's scores.
 template <class Sums>
 struct alignas(16) ThreadScores {
-    static constexpr int top_row = Sums::offsets == 1 ? 0 : Sums::offsets;
-    float row[top_row + 1][Sums::columns];
+    static constexpr int columns = Sums::shape.columns;
+    static constexpr int offsets = Sums::shape.offsets;
+
+    float row[offsets][columns];
+    float top[columns];  // the highest of the candidates
     Shift first;         // offset, within the window
     uint32_t candidates; // a bit for each offset
-    float handicap;      // minus infinity if there is none, else 0
+
+    static CF_DEVICE ThreadScores& at_byte(int byte) {
+        static_assert(sizeof(ThreadScores) ==
+                      sizeof row + sizeof top + score_padding * sizeof(float));
+        return *shared_at<ThreadScores>(static_cast<int>(sizeof(TileHead)) + byte);
+    }
+    static CF_DEVICE ThreadScores& own() {
+        return at_byte(static_cast<int>(thread_index()) * bytes());
+    }
+    static CF_DEVICE int bytes() { return sizeof(ThreadScores); }
+    // From the first thread's scores to those of the window's column i, or of its row j.
+    static CF_DEVICE int bytes_across(unsigned i) {
+        return static_cast<int>(i * sizeof top + i / offsets * (sizeof(ThreadScores) - sizeof row));
+    }
+    static CF_DEVICE int bytes_down(const TileLayout& layout, int j) {
+        return j * layout.row_threads * bytes();
+    }
+    static CF_DEVICE float& score_at(int byte) {
+        return *shared_at<float>(static_cast<int>(sizeof(TileHead)) + byte);
+    }
 
     CF_DEVICE void describe(Shift offset, const Rect& all_candidates) {
         first = offset;
         uint32_t bits = 0;
         CF_UNROLL
-        for (int k = 0; k < Sums::offsets; k++)
+        for (int k = 0; k < offsets; k++)
             bits |= all_candidates.holds(offset.x + k, offset.y) ? 1U << k : 0;
         candidates = bits;
-        handicap = bits != 0 ? 0 : minus_infinity();
     }
-    CF_DEVICE void set(int k, int x, const Four<float>& scores) {
-        write_whole(reinterpret_cast<Four<float>*>(&row[k][x]), scores);
+
+    static CF_DEVICE void write(float* four, const Run<float, 4>& values) {
+        write_whole(reinterpret_cast<Run<float, 4>*>(four), values);
     }
-    CF_DEVICE float top(int x) const {
-        return top_row > 0 ? row[top_row][x] : row[0][x] + handicap;
+    // Takes in score(column, offset), four columns at a time. The rows may hold them already.
+    template <bool are_new, class Score>
+    CF_DEVICE void fill(const Score& score) {
+        const uint32_t chosen = candidates;
+        CF_UNROLL
+        for (int x = 0; x < columns; x += 4) {
+            Run<float, 4> highest;
+            CF_UNROLL
+            for (int k = 0; k < offsets; k++) {
+                const Run<float, 4> scores = score(x, k);
+                CF_UNROLL
+                for (int i = 0; i < 4; i++) {
+                    if (k > 0)
+                        raise_if(chosen & 1U << k, highest.value[i], scores.value[i]);
+                    else
+                        highest.value[i] = chosen & 1 ? as_top(scores.value[i]) : minus_infinity();
+                }
+                if (are_new)
+                    write(&row[k][x], scores);
+            }
+            write(&top[x], highest);
+        }
     }
 };
 
-// A few neighbouring lanes share the search of a column. They take turns to hold on to what they
-// found, so that every lane has a peak to store once in stage_rows.
+// Each warp finds the highest of its own threads' scores, with a few lanes to a column. The first
+// then follows the highest of those back to their offsets.
 template <class Sums>
 class PeakFinder {
 public:
-    static constexpr int parts = peak_threads / Sums::columns;
+    CF_DEVICE PeakFinder(const TileArgs& args, const Tile& tile)
+        : search_(args.search), layout_(args.layout), tile_(tile), thread_(thread_index()) {}
 
-    CF_DEVICE explicit PeakFinder(const TileArgs& args)
-        : search_(args.search), row_threads_(args.layout.row_threads) {}
+    CF_DEVICE int column() const { return static_cast<int>(thread_ % columns); }
 
-    static CF_DEVICE int column() { return thread_x() / parts % Sums::columns; }
+    CF_DEVICE bool is_in_first_warp() const { return thread_ < warp_size; }
 
-    // For the first peak_threads. The column's scores still lack `factor`.
-    CF_DEVICE void find(int step, bool is_wanted, Shift corner, float factor) {
-        constexpr float least = -3e38f; // above the minus infinity of a thread with no score
-        // In bytes, so that each load's address is one instruction.
-        constexpr int stride = parts * sizeof(Scores);
-        const int start = part() * static_cast<int>(sizeof(Scores));
-        const int last =
-            (row_threads_ * search_.window.height() - 1) * static_cast<int>(sizeof(Scores));
-        const auto scores_at = [&](int first, int i) {
-            return shared_at<Scores>(min(first + i * stride, last));
-        };
-        const auto top_at = [&](int first, int i) { return scores_at(first, i)->top(column()); };
-        float top = least;
-        CF_NO_UNROLL
-        for (int first = start; first <= last; first += batch * stride) {
-            CF_UNROLL
-            for (int i = 0; i < batch; i++)
-                top = higher(top, top_at(first, i));
-        }
-        top = reduce_warp<parts>(top, [](float a, float b) { return higher(a, b); });
-
-        const float enough = is_wanted ? top - tie * fast_reciprocal(factor) : not_a_number();
-        int rank = no_rank;
-        CF_NO_UNROLL
-        for (int first = start; first <= last; first += batch * stride)
-            for_each_bit(
-                those_with<batch>(enough, [&](int i) { return top_at(first, i); }),
-                [&](int i) { rank = min(rank, best_rank(*scores_at(first, i), enough, corner)); });
-        rank = reduce_warp<parts>(rank, [](int a, int b) { return min(a, b); });
-        if (part() == step && rank != no_rank)
-            hold(rank & (places - 1), top, factor);
+    // For all threads, once they have stored their scores. A barrier must follow.
+    CF_DEVICE void summarise() const {
+        sync_warp();
+        float tops[] = {least, least};
+        CF_UNROLL
+        for (int i = 0; i < columns; i++)
+            tops[i % 2] = higher(tops[i % 2], top_of(thread_ / warp_size, i));
+        warp_tops()[thread_] = higher(tops[0], tops[1]);
     }
 
-    // Puts the held peak into the field. `pixel` is the first of the staged rows.
-    CF_DEVICE void settle(Shift pixel, Shift centre) {
-        if (peak_.score == below_any_score)
+    // For the first warp. The column's scores still lack `factor`. A row's peaks wait for the next
+    // row's, so that all lanes have one to fit.
+    CF_DEVICE void find(int y, bool is_wanted, float factor) const {
+        const int parked_y = tile_.parked_y;
+        const bool parks = parked_y < 0 && y + 1 < tile_.bottom;
+        Patch& parked = head().parked[column()];
+        Patch patch = best_patch(is_wanted, factor);
+        sync_warp();
+        if (thread_ == 0)
+            head().tile.parked_y = parks ? y : -1;
+        if (parks) {
+            if (part() == 1)
+                parked = patch;
+
             return;
-        keep_peak(search_, centre, (pixel.x + column()) / search_.field.step,
-                  (pixel.y + part()) / search_.field.step, peak_);
-        peak_.score = below_any_score;
+        }
+        if (part() == 1 && parked_y >= 0) {
+            patch = read_whole(&parked);
+            y = parked_y;
+        } else if (part() != 0) {
+            patch.score = below_any_score;
+        }
+        if (patch.score == below_any_score)
+            return;
+        Shift entry{tile_.left + column(), y};
+        if (search_.field.step > 1)
+            entry = {entry.x / search_.field.step, entry.y / search_.field.step};
+        keep_peak(search_, tile_.centre, entry.x, entry.y, fit_peak(search_, patch));
     }
 
 private:
     using Scores = ThreadScores<Sums>;
-    static constexpr int offsets = Sums::offsets;
-    static constexpr int batch = 13; // a lane's share of the default window
-    static constexpr int no_rank = 0x7FFFFFFF;
-    static constexpr int places = 512;
-    static_assert(max_window_side * max_window_side <= places);
-    static_assert(sizeof(Scores) == sizeof(Scores::row) + score_padding * sizeof(float));
+    static constexpr int columns = Sums::shape.columns;
+    static constexpr int offsets = Sums::shape.offsets;
+    static constexpr int parts = warp_size / columns;
+    static constexpr int max_warps = Sums::shape.max_threads / warp_size;
+    static constexpr float least = -3e38f; // above the minus infinity of a thread with no score
+    static constexpr uint32_t no_rank = TieOrder::no_rank;
 
-    static CF_DEVICE int part() { return thread_x() % parts; }
+    CF_DEVICE int part() const { return static_cast<int>(thread_ / columns % parts); }
+    CF_DEVICE int column_byte() const { return column() * static_cast<int>(sizeof(float)); }
+    CF_DEVICE float* warp_tops() const { return shared_at<float>(layout_.warp_tops); }
 
-    // Of a thread's candidates that score enough. A rank is the squared length of the vector less
-    // that of the corner, which is within 23 bits, and then the place in the window.
-    CF_DEVICE int best_rank(const Scores& scores, float enough, Shift corner) const {
-        const int j = scores.first.y;
-        const int row_rank = j * ((2 * corner.y + j) * places + max_window_side);
-        int best = no_rank;
-        for_each_bit(
-            scores.candidates &
-                those_with<offsets>(enough, [&](int k) { return scores.row[k][column()]; }),
-            [&](int k) {
-                const int i = scores.first.x + k;
-                best = min(best, row_rank + i * ((2 * corner.x + i) * places + 1));
-            });
+    // Where this lane's column starts in the scores of the i-th thread of its share of a warp. Past
+    // the last group, that one stands in.
+    CF_DEVICE int byte_of(unsigned warp, unsigned i) const {
+        const int first =
+            static_cast<int>(warp * warp_size + part() * scorer_group) * Scores::bytes();
+        const int last = (layout_.scorers - scorer_group) * Scores::bytes();
+        const int group =
+            static_cast<int>(i / scorer_group) * parts * scorer_group * Scores::bytes();
+        return min(first + column_byte() + group, last + column_byte()) +
+               static_cast<int>(i % scorer_group) * Scores::bytes();
+    }
+    CF_DEVICE float top_of(unsigned warp, unsigned i) const {
+        return Scores::score_at(byte_of(warp, i) + static_cast<int>(sizeof(Scores::row)));
+    }
+
+    template <class T, class Combine>
+    CF_DEVICE T over_parts(T value, const Combine& combine) const {
+        CF_UNROLL
+        for (int distance = columns; distance < warp_size; distance *= 2)
+            value = combine(value, shuffle(value, static_cast<int>(thread_) ^ distance));
+        return value;
+    }
+
+    CF_DEVICE Patch best_patch(bool is_wanted, float factor) const {
+        float tops[max_warps];
+        float top = least;
+        CF_UNROLL
+        for (int warp = 0; warp < max_warps; warp++) {
+            tops[warp] = warp == 0 || warp * warp_size < layout_.threads
+                             ? warp_tops()[warp * warp_size + thread_]
+                             : least;
+            top = higher(top, tops[warp]);
+        }
+        top = over_parts(top, [](float a, float b) { return higher(a, b); });
+
+        const float enough =
+            is_wanted && top > least ? top - tie * fast_reciprocal(factor) : not_a_number();
+        uint32_t rank = no_rank;
+        const auto search_warp = [&](int warp) {
+            for_each_bit(those_with<columns>(enough, [&](int i) { return top_of(warp, i); }),
+                         [&](int i) { rank = min(rank, best_rank(byte_of(warp, i), enough)); });
+        };
+        for_each_bit(those_with<max_warps>(enough, [&](int warp) { return tops[warp]; }),
+                     search_warp);
+        rank = over_parts(rank, [](uint32_t a, uint32_t b) { return min(a, b); });
+
+        return patch_around(search_, TieOrder::place(rank),
+                            rank == no_rank ? below_any_score : factor * top, [&](int i, int j) {
+                                return factor *
+                                       Scores::score_at(Scores::bytes_across(i) + column_byte() +
+                                                        Scores::bytes_down(layout_, j));
+                            });
+    }
+
+    // Of a thread's candidates that score enough.
+    CF_DEVICE uint32_t best_rank(int byte, float enough) const {
+        const Scores& scores = Scores::at_byte(byte - column_byte());
+        const auto score = [&](int k) { return Scores::score_at(byte + Scores::bytes_across(k)); };
+        uint32_t best = no_rank;
+        for_each_bit(scores.candidates & those_with<offsets>(enough, score), [&](int k) {
+            best = min(best, tile_.order.rank(scores.first.x + k, scores.first.y));
+        });
         return best;
     }
 
-    CF_DEVICE void hold(unsigned place, float top, float factor) {
-        const Shift at{static_cast<int>(place % max_window_side),
-                       static_cast<int>(place / max_window_side)};
-        peak_ = fit_peak(search_, at, factor * top, [&](unsigned i, int j) {
-            return factor *
-                   shared_at<Scores>(0)[j * row_threads_ + i / offsets].row[i % offsets][column()];
-        });
-    }
-
     const Search& search_;
-    const int row_threads_;
-    Peak peak_{{}, below_any_score, {}};
+    const TileLayout& layout_;
+    const Tile& tile_;
+    const unsigned thread_;
 };
 
 } // namespace cf::blockmatch

@@ -6,16 +6,10 @@
 
 namespace cf::blockmatch {
 
-CF_KERNEL(blockmatch_search_wide, max_paired_threads, 2) {
-    search_tile<WideSums<wide_shape>>(args);
+CF_KERNEL(blockmatch_search_wide, wide_shape.max_threads, 2) {
+    search_tile<WideSums>(args);
 }
-CF_KERNEL(blockmatch_search_wide_few, few_offsets, 8) {
-    search_tile<WideSums<few_wide_shape>>(args);
-}
-CF_KERNEL(blockmatch_search_clipped, max_partial_threads, 2) {
-    search_tile<WideSums<partial_shape>>(args);
-}
-CF_KERNEL(blockmatch_search_nodata, max_partial_threads, 1) {
+CF_KERNEL(blockmatch_search_nodata, nodata_shape.max_threads, 1) {
     search_tile<NodataSums>(args);
 }
 

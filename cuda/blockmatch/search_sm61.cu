@@ -5,17 +5,17 @@
 
 namespace cf::blockmatch {
 
-CF_KERNEL(blockmatch_search_narrow, max_bytes_threads, 4) {
-    search_tile<ByteSums<true, bytes_shape>>(args);
+CF_KERNEL(blockmatch_search_narrow, bytes_shape.max_threads, 4) {
+    search_tile<NarrowSums<bytes_shape>>(args);
 }
-CF_KERNEL(blockmatch_search_bytes, max_bytes_threads, 4) {
-    search_tile<ByteSums<false, bytes_shape>>(args);
+CF_KERNEL(blockmatch_search_narrow_few, few_bytes_shape.max_threads, 6) {
+    search_tile<NarrowSums<few_bytes_shape>>(args);
 }
-CF_KERNEL(blockmatch_search_bytes_few, few_offsets, 8) {
-    search_tile<ByteSums<false, few_bytes_shape>>(args);
+CF_KERNEL(blockmatch_search_bytes, bytes_shape.max_threads, 4) {
+    search_tile<ByteSums<bytes_shape>>(args);
 }
-CF_KERNEL(blockmatch_search_narrow_clipped, max_paired_threads, 3) {
-    search_tile<ByteSums<true, partial_bytes_shape>>(args);
+CF_KERNEL(blockmatch_search_bytes_few, few_bytes_shape.max_threads, 5) {
+    search_tile<ByteSums<few_bytes_shape>>(args);
 }
 
 } // namespace cf::blockmatch

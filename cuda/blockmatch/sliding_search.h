@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A block of threads walks down a tile, and each thread takes a few offsets.
 //
-// With S(x, y) the sum over the block at (x, y), a thread holds S(-1, y) and, for each column,
-// S(x, y) - S(x - 1, y). Moving down a row changes that difference by the four corners of the block
-// alone, and adding the differences up gives every S in the row with no word from another thread.
-// The row's scores meet in shared memory, where the peak and its neighbours are all at hand.
+// A thread holds the sum over the block at each column. Moving down a row changes each by a stretch
+// of the rows that enter and leave. All those stretches pass one column, so one running sum from
+// there to the left and one to the right give them all, with no word from another thread. The row's
+// scores meet in shared memory, where the peak and its neighbours are all at hand.
 #pragma once
 
-#include "cuda/blockmatch/score_row.h"
-#include "cuda/blockmatch/strips.h"
-#include "filters/core/vector.h"
+#include "cuda/blockmatch/clipped_row.h"
 
 namespace cf::blockmatch {
 
@@ -17,249 +15,225 @@ template <class Sums>
 class SlidingSearch {
 public:
     CF_DEVICE SlidingSearch(const TileArgs& args, const Tile& tile)
-        : args_(args), search_(args.search), tile_(tile),
-          stage_(args, tile), own_{thread_x() % args.layout.row_threads * offsets,
-                                   thread_x() / args.layout.row_threads},
-          slot_(stage_.after({}, min(own_.y, rows()))) {}
+        : args_(args), search_(args.search), tile_(tile), stage_(args, tile),
+          own_x_(own_offset().x), slot_(stage_.after({}, own_row())) {}
 
-    // wanted(y) has a bit for each column of a row that needs a vector.
-    template <class Wanted>
-    CF_DEVICE void walk(const Wanted& wanted) {
-        // The step at which the first block's first row enters it.
-        int y = max(tile_.pixels.top - search_.block / 2, 0) - search_.block / 2;
-        if (own_.y < rows())
-            stored().describe(own_, search_.candidates());
-        Slot first{}; // the window's first row
-        for (int row = 0; row < rows() - 1; row += stage_rows)
-            stage_.second_rows(y + row, stage_.after(first, row));
-        sync_block();
-
-        while (y < tile_.pixels.top) {
-            stage_.steps(y, first);
-            sync_block();
-            CF_NO_UNROLL
-            for (int step = 0; step < stage_rows && y < tile_.pixels.top; step++, y++) {
-                move_down<false>(step);
-                slot_ = stage_.after(slot_, 1);
-                first = stage_.after(first, 1);
+    CF_DEVICE void walk(const Step* steps) {
+        if (is_scorer())
+            stored().describe(own_offset(), search_.candidates());
+        CF_NO_UNROLL
+        for (Step step = *steps;; slot_ = stage_.after(slot_, 1)) {
+            if (step.moves && is_scorer()) {
+                if (Sums::can_skip_leaving && !step.leaves)
+                    move_down<false>(step.index);
+                else
+                    move_down<true>(step.index);
             }
-            sync_block();
-        }
-
-        PeakFinder<Sums> peaks(args_);
-        for (; y < tile_.pixels.bottom; y += stage_rows, first = stage_.after(first, stage_rows)) {
-            stage_.steps(y, first);
-            sync_block();
-            uint32_t columns_wanted = 0;
-            CF_NO_UNROLL
-            for (int step = 0; step < stage_rows && y + step < tile_.pixels.bottom; step++) {
-                move_down<true>(step);
-                columns_wanted = wanted(y + step);
-                if (columns_wanted) {
-                    if (has_strips && own_.y < rows())
-                        strips().fill(clipped_row(y + step, 0).shared);
-                    // Within a stage, the last row's scores may still be in use.
-                    if (has_strips || step > 0)
-                        sync_block();
-                    const float factor = score_row(y + step, step);
-                    sync_block();
-                    if (thread_x() < peak_threads)
-                        peaks.find(step, columns_wanted >> peaks.column() & 1, tile_.corner,
-                                   factor);
-                }
-                slot_ = stage_.after(slot_, 1);
-            }
-            if (!columns_wanted)
+            // After it, the last row's peaks are found, and what was read ahead is there.
+            if (static_cast<int>(step.index) + 1 >= args_.layout.lead)
                 sync_block();
-            peaks.settle({tile_.pixels.left, y}, tile_.centre);
+            if (step.wanted)
+                find_peaks(step);
+            if (step.is_last)
+                return;
+            const Step now = step;
+            step = *++steps;
+            read_ahead(now);
         }
     }
 
 private:
     using Sum = typename Sums::Sum;
-    using Pair = typename Sums::Pair;
-    static constexpr int columns = Sums::columns;
-    static constexpr int offsets = Sums::offsets;
-    static constexpr bool has_strips = Sums::coverage == Coverage::clipped && Sums::is_narrow;
-
-    // Neighbours in a ring. With an even number of offsets a thread's first is aligned for two.
-    template <class T, int N>
-    static CF_DEVICE Vector<T, N + 1> read(const T* from) {
-        constexpr int width = offsets % 2 == 0 ? 2 : 1;
-        struct alignas(width * sizeof(T)) Access {
-            T value[width];
-        };
-        Vector<T, N + 1> values;
-        CF_UNROLL
-        for (int i = 0; i < N; i += width) {
-            const Access access = read_whole(reinterpret_cast<const Access*>(from + i));
-            values[i] = access.value[0];
-            values[i + width - 1] = access.value[width - 1];
-        }
-        return values;
-    }
+    using Second = typename Sums::Second;
+    using Neighbours = typename Sums::Neighbours;
+    static constexpr int columns = Sums::shape.columns;
+    static constexpr int offsets = Sums::shape.offsets;
+    static constexpr int neighbours = Sums::neighbours;
+    static constexpr int odd = neighbours - 1;
+    static_assert(stage_rows == 2, "the steps take turns to read pairs and spreads");
 
     CF_DEVICE int rows() const { return search_.window.height(); }
+    CF_DEVICE bool is_scorer() const {
+        return static_cast<int>(thread_index()) < args_.layout.scorers;
+    }
+    // The thread's first offset, within the window. The last threads may lie below it.
+    CF_DEVICE Shift own_offset() const {
+        const auto thread = static_cast<int>(thread_index());
+        const int row = thread * args_.layout.per_row_thread >> 16;
+        return {(thread - row * args_.layout.row_threads) * offsets, row};
+    }
+    CF_DEVICE int own_row() const { return min(own_offset().y, rows() - 1); }
+    static CF_DEVICE ThreadScores<Sums>& stored() { return ThreadScores<Sums>::own(); }
 
-    // While the block is still filling, nothing leaves it.
+    CF_DEVICE void find_peaks(Step step) const {
+        const int y = tile_.start + static_cast<int>(step.index);
+        const FirstSpreads& first = head().first_spreads[step.index % stage_rows];
+        if constexpr (Sums::has_gaps) {
+            if (is_scorer())
+                store_row(
+                    [&](const Sum& sum, int /*x*/, int /*k*/) { return sum.score(search_.block); });
+        } else if (!step.is_whole) {
+            score_clipped_blocks(y);
+        } else if (is_scorer()) {
+            score_whole_blocks(first);
+        }
+        const PeakFinder<Sums> peaks(args_, tile_);
+        const float factor = step.is_whole ? first.scales[peaks.column()] : 1;
+        peaks.summarise();
+        sync_block();
+        if (peaks.is_in_first_warp())
+            peaks.find(y, step.wanted >> peaks.column() & 1, factor);
+    }
+
+    // While the first warp finds the peaks, the others do this.
+    CF_DEVICE void read_ahead(Step step) const {
+        const int first_thread = step.wanted && block_width() > warp_size ? warp_size : 0;
+        const auto last_row_in = [&](int steps) {
+            return stage_.after(slot_, steps + rows() - 1 - own_row());
+        };
+        if (step.reads_pairs)
+            stage_.put_pairs(step, first_thread, [&] { return last_row_in(stage_rows); });
+        if constexpr (!Sums::has_gaps)
+            if (step.reads_second_spreads)
+                stage_.put_second_spreads(step, first_thread, [&] { return last_row_in(1); });
+    }
+
+    // The pairs that N columns from `column` on meet at the thread's offsets. They start with the
+    // Neighbours that hold the first, which is `skip` into those.
+    template <int N, int skip>
+    static CF_DEVICE auto second_pairs(const Second* second, int column) {
+        const auto* row = reinterpret_cast<const Neighbours*>(second + column - skip);
+        return read_run<(skip + N + offsets - 2) / neighbours + 1, alignof(Neighbours)>(row);
+    }
+
+    // The block's side is odd, and so are the first columns of the middle and of the right.
     template <bool leaves>
     CF_DEVICE void move_down(int step) {
-        if (own_.y >= rows())
-            return;
-        const auto* first = reinterpret_cast<const Four<Pair>*>(stage_.first_pairs(step));
-        const Pair* second = stage_.second_pairs(slot_) + own_.x;
-        const auto left = read<Pair, columns + offsets - 1>(second);
-        const auto right = read<Pair, columns + offsets>(second + search_.block - 1);
-        CF_UNROLL
-        for (int x = 0; x < columns; x += 4) {
-            const Four<Pair> opposite = read_whole(first + x / 4);
-            const Four<Pair> entering = read_whole(first + (columns + x) / 4);
-            const Four<Pair> within = read_whole(first + (2 * columns + x) / 4);
+        // A column that takes both of its parts at once saves an addition, and needs registers.
+        // The middle's loop keeps the assembler from joining those that must stay apart.
+        constexpr int apart = Sums::columns_apart;
+        const auto* first = stage_.first_pairs(step);
+        const Second* second = stage_.second_pairs(slot_) + own_x_;
+        Sum right[offsets] = {};
+        if constexpr (apart > 0) {
+            const auto p = read_run<(apart + 3) / 4 * 4>(first + columns);
+            const auto q = second_pairs<apart, odd>(second, search_.block);
             CF_UNROLL
-            for (int i = 0; i < 4 * offsets; i++) {
-                const int column = i / offsets;
+            for (int i = 0; i < apart * offsets; i++) {
+                const int x = i / offsets;
                 const int k = i % offsets;
-                Sum& change = change_[x + column][k];
-                Sums::template add<leaves>(change, entering.value[column],
-                                           right[x + column + k + 1]);
-                Sums::template remove<leaves>(change, opposite.value[column], left[x + column + k]);
-                Sums::template add<leaves>(left_[k], within.value[column], left[x + column + k]);
+                Sums::template add<leaves>(right[k], p.value[x], q.value, odd + x + k);
+                sums_[x + 1][k] = sums_[x + 1][k] + right[k];
+                settle(sums_[x + 1][k]);
             }
         }
 
-        CF_UNROLL_OPEN(2)
-        for (int x = columns; x < search_.block; x += 4) {
-            const Four<Pair> within = read_whole(first + (2 * columns + x) / 4);
-            const auto more = read<Pair, 4 + offsets - 1>(second + x);
-            CF_UNROLL
-            for (int i = 0; i < 4 * offsets; i++)
-                Sums::template add<leaves>(left_[i % offsets], within.value[i / offsets],
-                                           more[i / offsets + i % offsets]);
-        }
-    }
-
-    static CF_DEVICE ThreadScores<Sums>& stored() {
-        return shared_at<ThreadScores<Sums>>(0)[thread_x()];
-    }
-
-    // Stores score(unit S, column, offset) for all of the thread's own. The product costs nothing
-    // on 32 bits, since the sum then takes a multiply-add in place of an addition.
-    template <class Score>
-    CF_DEVICE void store_row(const Score& score, uint32_t unit = 1) const {
-        const uint32_t candidates = stored().candidates;
-        Vector<Sum, offsets> sums{};
-        const auto extend = [&](Sum& sum, const Sum& change) {
-            if constexpr (Sums::coverage == Coverage::nodata)
-                sum.template count<1>(change);
-            else
-                sum += unit * change;
-        };
+        Sum left[offsets] = {};
+        add_middle<leaves>(first + 2 * columns, second, left);
+        const auto left_p = read_run<columns>(first);
+        const auto left_q = second_pairs<columns - 1, 0>(second, 0);
+        constexpr int from = apart / 4 * 4;
+        const auto right_p = read_run<columns - from>(first + columns + from);
+        const auto right_q = second_pairs<columns - 1 - from, odd>(second, search_.block + from);
         CF_UNROLL
-        for (int x = 0; x < columns; x += 4) {
-            Four<float> top{
-                {minus_infinity(), minus_infinity(), minus_infinity(), minus_infinity()}};
+        for (int k = 0; k < offsets; k++) {
+            Sum rights[columns] = {};
             CF_UNROLL
-            for (int k = 0; k < offsets; k++) {
-                if (x == 0)
-                    extend(sums[k], left_[k]);
-                Four<float> scores;
-                CF_UNROLL
-                for (int i = 0; i < 4; i++) {
-                    extend(sums[k], change_[x + i][k]);
-                    scores.value[i] = score(sums[k], x + i, k);
-                    raise_if(candidates & 1U << k, top.value[i], scores.value[i]);
-                }
-                stored().set(k, x, scores);
+            for (int x = apart; x < columns - 1; x++) {
+                Sums::template add<leaves>(right[k], right_p.value[x - from], right_q.value,
+                                           odd + x - from + k);
+                rights[x + 1] = right[k];
             }
-            if constexpr (offsets > 1)
-                stored().set(offsets, x, top);
+            CF_UNROLL
+            for (int x = columns - 1; x >= 0; x--) {
+                if (x < columns - 1)
+                    Sums::template add<leaves>(left[k], left_p.value[x], left_q.value, x + k);
+                sums_[x][k] = sums_[x][k] + (x > apart ? left[k] + rights[x] : left[k]);
+            }
         }
     }
 
-    // Returns a factor that all the scores in this thread's column of PeakFinder still lack.
-    CF_DEVICE float score_row(int y, int step) const {
-        if constexpr (Sums::coverage == Coverage::whole) {
-            const Spread* first = stage_.first_spreads(step);
-            if (own_.y < rows())
-                score_whole_blocks(first);
-            return first[PeakFinder<Sums>::column()].scale;
-        } else {
-            if (own_.y < rows())
-                score_partial_blocks(y);
-            return 1;
+    template <bool leaves>
+    CF_DEVICE void add_middle(const typename Sums::First* first, const Second* second,
+                              Sum (&sums)[offsets]) const {
+        constexpr int run = columns / 2;
+        CF_NO_UNROLL
+        for (int x = 0; x < args_.layout.middle; x += run) {
+            const auto p = read_run<run>(first + x);
+            const auto q = second_pairs<run, odd>(second, stage_.first_middle_column() + x);
+            CF_UNROLL
+            for (int i = 0; i < run * offsets; i++)
+                Sums::template add<leaves>(sums[i % offsets], p.value[i / offsets], q.value,
+                                           odd + i / offsets + i % offsets);
+        }
+        // A narrow block ends before the column that the running sums start from.
+        if (search_.block < columns - 1) {
+            CF_UNROLL
+            for (Sum& sum : sums)
+                sum = -sum;
         }
     }
 
-    CF_DEVICE void score_whole_blocks(const Spread* first_spreads) const {
-        const uint32_t n = search_.block * search_.block;
-        const Spread* second_spreads = stage_.second_spreads(slot_) + own_.x;
+    // Stores score(sum, column, offset) for all of the thread's own.
+    template <class Score>
+    CF_DEVICE void store_row(const Score& score) const {
+        stored().template fill<true>([&](int x, int k) {
+            Run<float, 4> scores;
+            CF_UNROLL
+            for (int i = 0; i < 4; i++)
+                scores.value[i] = score(sums_[x + i][k], x + i, k);
+            return scores;
+        });
+    }
+
+    CF_DEVICE void score_whole_blocks(const FirstSpreads& first_spreads) const {
+        const int n = search_.block * search_.block;
+        const Spread* second_spreads = stage_.second_spreads(slot_) + own_x_;
         // Read as they are needed, since the compiler moves no load past a store.
-        Vector<Spread, columns + offsets> second;
-        Vector<Spread, 4 + 1> first;
-        const auto score = [&](Sum sum, int x, int k) {
+        Run<Spread, 2> second[(columns + offsets) / 2];
+        Run<int, 4> first;
+        store_row([&](Sum sum, int x, int k) {
             if (x % 4 == 0 && k == 0) {
-                first = read<Spread, 4>(first_spreads + x);
-                const auto more = read<Spread, 4 + offsets - 1>(second_spreads + x);
+                first = read_run<4>(first_spreads.sums + x);
                 CF_UNROLL
-                for (int i = 0; i < 4 + offsets - offsets % 2; i++)
-                    if (x == 0 || i >= offsets - offsets % 2)
-                        second[x + i] = more[i];
+                for (int i = x == 0 ? 0 : x + offsets; i < x + 4 + offsets; i += 2)
+                    second[i / 2] = read_run<2>(second_spreads + i);
             }
-            if constexpr (Sums::is_narrow)
-                return narrow_score_of(sum, 1, {first[x % 4].sum, 1}, second[x + k]);
-            else
-                return score_of(sum, n, {first[x % 4].sum, 1}, second[x + k]);
-        };
-        store_row(score, Sums::is_narrow ? n : 1);
+            const Spread spread = second[(x + k) / 2].value[(x + k) % 2];
+            return Sums::of_whole(sum, n, first.value[x % 4], static_cast<int>(spread.sum)) *
+                   spread.scale;
+        });
     }
 
-    CF_DEVICE void score_partial_blocks(int y) const {
-        if constexpr (Sums::coverage == Coverage::nodata) {
-            store_row(
-                [&](const Sum& sum, int /*x*/, int /*k*/) { return sum.score(search_.block); });
-        } else {
-            const Strips<Sums> staged = strips();
-            const int left = first_column();
-            const ClippedRow rows[] = {clipped_row(y, 0), clipped_row(y, offsets - 1)};
-            const Shift shift = offset(0);
-            static_assert(offsets <= (has_strips ? 2 : 1));
-            // Tables end with the frame. A strip also holds the parts that are empty.
-            if (has_strips ? rows[0].shared.height() <= 0 : rows[0].shared.is_empty())
-                store_row([](Sum /*sum*/, int /*x*/, int /*k*/) { return not_a_number(); });
-            else
-                store_row([&](Sum sum, int x, int k) {
-                    const Rect part = rows[k].part(left + x);
-                    return has_strips ? rows[k].score(left + x, sum, staged.first(part),
-                                                      staged.second(part, k))
-                                      : rows[k].score(left + x, sum, args_.integrals, shift);
-                });
+    CF_DEVICE void score_clipped_blocks(int y) const {
+        using Clipped = ClippedScores<Sums>;
+        CF_NO_UNROLL
+        for (int left = 0; left < columns; left += Clipped::columns_at_once) {
+            CF_UNROLL
+            for (int x = 0; x < columns; x += 4) {
+                if (!is_scorer() || x - x % Clipped::columns_at_once != left)
+                    continue;
+                CF_UNROLL
+                for (int k = 0; k < offsets; k++)
+                    Clipped::leave(
+                        x, k, {{sums_[x][k], sums_[x + 1][k], sums_[x + 2][k], sums_[x + 3][k]}});
+            }
+            sync_block();
+            Clipped(args_, tile_).score(left, y);
+            sync_block();
         }
+        if (is_scorer())
+            stored().template fill<false>(
+                [](int x, int k) { return read_run<4>(&stored().row[k][x]); });
     }
-
-    CF_DEVICE Shift offset(int k) const {
-        return {tile_.corner.x + own_.x + k, tile_.corner.y + own_.y};
-    }
-    // The tile's, as its ClippedRows count them.
-    CF_DEVICE int first_column() const {
-        return has_strips ? search_.block / 2 : tile_.pixels.left;
-    }
-    CF_DEVICE ClippedRow clipped_row(int y, int k) const {
-        const int left = first_column();
-        return {search_.first.frame().moved({left - tile_.pixels.left, 0}),
-                {left, y, left + columns, y + 1},
-                offset(k),
-                search_.block};
-    }
-    CF_DEVICE Strips<Sums> strips() const { return {args_, tile_, own_}; }
 
     const TileArgs& args_;
     const Search& search_;
     const Tile& tile_;
     const Stage<Sums> stage_;
-    const Shift own_; // the thread's first offset, within the window
-    Slot slot_;       // of its row
-    Vector<Sum, offsets> left_ = {};
-    Sum change_[columns][offsets] = {};
+    const int own_x_;
+    Slot slot_; // of the thread's row of the window
+    Sum sums_[columns][offsets] = {};
 };
 
 } // namespace cf::blockmatch

@@ -1,28 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Brings what a tile's next few steps need of both images into shared memory. Step y is the one
-// that moves the block's middle to row y.
+// Brings what a tile's next few steps need of both images into shared memory. Step s is the one
+// that moves the block's middle to row Tile::start + s.
 #pragma once
 
+#include "cuda/blockmatch/plan.h"
 #include "cuda/blockmatch/sums.h"
 
 namespace cf::blockmatch {
-
-template <class T>
-struct alignas(16) Four {
-    T value[4];
-};
-
-template <class T>
-CF_DEVICE T* shared_at(int byte) {
-    return reinterpret_cast<T*>(static_cast<unsigned char*>(dynamic_shared()) + byte);
-}
-
-// Kept in shared memory: in registers, it and all that follows from it would crowd out the sums.
-struct Tile {
-    Rect pixels; // from the first wanted row to the last
-    Shift centre;
-    Shift corner; // the window's first offset
-};
 
 // Where a row of the second image starts in each ring.
 struct Slot {
@@ -33,23 +17,24 @@ struct Slot {
 template <class Sums>
 class Stage {
 public:
-    using Pair = typename Sums::Pair;
+    using First = typename Sums::First;
+    using Second = typename Sums::Second;
 
     CF_DEVICE Stage(const TileArgs& args, const Tile& tile)
         : args_(args), search_(args.search), tile_(tile) {}
 
-    // The opposites of the columns that leave the block on the left, the columns that enter it on
-    // the right, and then the block at x = -1, padded with pairs that add nothing.
-    CF_DEVICE Pair* first_pairs(int step) const {
-        return shared_at<Pair>(args_.layout.first_pairs) + step * args_.layout.first_pitch;
+    // The columns that leave the block on the left as it crosses the tile, those that enter it on
+    // the right, and the middle ones, padded with pairs that add nothing.
+    CF_DEVICE First* first_pairs(int step) const {
+        return shared_at<First>(args_.layout.first_pairs) +
+               (step & (2 * stage_rows - 1)) * args_.layout.first_pitch;
     }
-    CF_DEVICE Spread* first_spreads(int step) const {
-        return shared_at<Spread>(args_.layout.first_spreads) + step * columns;
-    }
+    CF_DEVICE int first_middle_column() const { return min(search_.block, columns - 1); }
     // The second image's rows are in rings, since each serves a step for each row of the window.
-    CF_DEVICE Pair* second_pairs(Slot slot) const {
-        return shared_at<Pair>(args_.layout.second_pairs) + slot.pairs;
+    CF_DEVICE Second* second_pairs(Slot slot) const {
+        return shared_at<Second>(args_.layout.second_pairs) + slot.pairs;
     }
+    // Their sums are from Weights::second_zero.
     CF_DEVICE Spread* second_spreads(Slot slot) const {
         return shared_at<Spread>(args_.layout.second_spreads) + slot.spreads;
     }
@@ -58,95 +43,166 @@ public:
                 args_.layout.spreads.after(slot.spreads, rows)};
     }
 
-    // The stage_rows steps from y on, the first of which has the window's first row in `slot`.
-    CF_DEVICE void steps(int y, Slot slot) const {
-        const int last_row = search_.window.height() - 1;
-        CF_NO_UNROLL
-        for (int i = thread_x(); i < args_.layout.first_pitch - columns; i += block_width())
-            first_column(y, i);
-        second_rows(y + last_row, after(slot, last_row), y);
+    // Each of these reads for the stage_rows steps after the next even one. Of the second image
+    // that is the window's last row, which goes into slot(). The threads from `first_thread` on
+    // share the work.
+    template <class SlotOf>
+    CF_DEVICE void put_pairs(Step now, int first_thread, const SlotOf& slot) const {
+        const int firsts = args_.layout.first_pitch / first_run;
+        const int seconds = (centres() + search_.block + neighbours - 2) / neighbours;
+        share(max(max(firsts, seconds), warp_size), first_thread, [&](int i) {
+            const int step = static_cast<int>(now.index) + stage_rows;
+            const Shift first_at = first_corner(step);
+            const Shift second_at = second_corner(step);
+            const auto first = read<first_run>(search_.first, args_.weights.first_zero,
+                                               first_at.x + first_column(first_run * i), first_at.y,
+                                               first_run * i < 2 * columns + args_.layout.middle);
+            const auto second =
+                read<neighbours>(search_.second, args_.weights.second_zero,
+                                 second_at.x + neighbours * i, second_at.y, i < seconds);
+            if constexpr (!Sums::has_gaps)
+                if (now.reads_first_spreads && i < stage_rows * columns)
+                    put_first_spread(i, first_at);
+            if (i < firsts)
+                put_first(first, first_pairs(step) + first_run * i, tile_.start + step - tile_.top);
+            if (i < seconds)
+                put_second(second, i, slot());
+        });
     }
 
-    // A row is named after the step at which it is the window's first.
-    CF_DEVICE void second_rows(int y, Slot slot, int first_y = 0) const {
-        // The first threads come late from the peaks, so the work starts at the last.
-        const int rank = block_width() - 1 - thread_x();
-        CF_NO_UNROLL
-        for (int i = rank; i < second_spreads_per_row() + search_.block; i += block_width())
-            second_column(y, slot, i);
-        // Rows above the tile's are never scored.
-        if (Sums::coverage == Coverage::whole && y + stage_rows > tile_.pixels.top &&
-            rank < columns + second_spreads_per_row())
-            spread_column(y, slot, first_y, rank);
+    template <class SlotOf>
+    CF_DEVICE void put_second_spreads(Step now, int first_thread, const SlotOf& slot) const {
+        share(centres(), first_thread, [&](int i) {
+            const Shift at = second_corner(static_cast<int>(now.index) + 1);
+            Spread spreads[stage_rows];
+            CF_UNROLL
+            for (int row = 0; row < stage_rows; row++)
+                spreads[row] = spread_at(true, at.x + i, at.y + row);
+            const Slot first_slot = slot();
+            CF_UNROLL
+            for (int row = 0; row < stage_rows; row++) {
+                spreads[row].sum -= block_pixels() * args_.weights.second_zero;
+                write_whole(second_spreads(row == 0 ? first_slot : after(first_slot, row)) + i,
+                            spreads[row]);
+            }
+        });
     }
 
 private:
-    static constexpr int columns = Sums::columns;
-    static constexpr int rows_in_flight = Sums::is_narrow ? 4 : 2; // as registers allow
-    static_assert(2 * columns + max_window_side + Sums::offsets <= peak_threads);
+    static constexpr int columns = Sums::shape.columns;
+    static constexpr int neighbours = Sums::neighbours;
+    static constexpr int first_run = Sums::first_run;
 
-    CF_DEVICE int half() const { return search_.block / 2; }
-    CF_DEVICE int second_spreads_per_row() const {
-        return columns + args_.layout.row_threads * Sums::offsets - 1;
+    template <int N>
+    struct Columns {
+        uint32_t entering[stage_rows][N], leaving[stage_rows][N];
+    };
+
+    CF_DEVICE int half() const { return search_.block >> 1; }
+    CF_DEVICE uint32_t block_pixels() const { return search_.block * search_.block; }
+    // Of the second image's blocks in a row.
+    CF_DEVICE int centres() const { return columns + search_.window.width() - 1; }
+    // The corners of the tile's first block, and of the one that it meets in the window's last row.
+    CF_DEVICE Shift first_corner(int step) const {
+        return {tile_.left - half(), tile_.start + step - half()};
+    }
+    CF_DEVICE Shift second_corner(int step) const {
+        const Shift first = first_corner(step);
+        return {first.x + tile_.order.corner.x,
+                first.y + tile_.order.corner.y + search_.window.height() - 1};
     }
 
-    // `i` counts from the columns that enter.
-    CF_DEVICE void first_column(int y, int i) const {
-        const int column = i < columns ? search_.block + i : i - columns;
-        const bool is_padding = i >= columns + search_.block;
-        const int x = is_padding ? -1 : tile_.pixels.left - half() - 1 + column;
-        uint32_t entering[stage_rows];
-        uint32_t leaving[stage_rows];
+    template <class Work>
+    static CF_DEVICE void share(unsigned count, int first_thread, const Work& work) {
+        CF_NO_UNROLL
+        for (unsigned i = thread_index() - first_thread; i < count;
+             i += block_width() - first_thread)
+            work(i);
+    }
+    // A sample that adds nothing.
+    static CF_DEVICE uint32_t absent(int zero) { return Sums::has_gaps ? no_data : zero; }
+
+    // Of the blocks from row `top` on.
+    template <int N>
+    CF_DEVICE Columns<N> read(const LumaPlane& image, int zero, int x, int top,
+                              bool is_needed) const {
+        Columns<N> samples;
         CF_UNROLL
-        for (int step = 0; step < stage_rows; step++) {
-            entering[step] = search_.first.at_or_none(x, y + step + half());
-            leaving[step] = search_.first.at_or_none(
-                x, y + step > tile_.pixels.top ? y + step - half() - 1 : -1);
+        for (int i = 0; i < N; i++) {
+            // No row is within the frame, for a column that is not.
+            const bool is_within =
+                static_cast<uint32_t>(x + i) < static_cast<uint32_t>(image.width);
+            const uint32_t height = is_needed && is_within ? image.height : 0;
+            const auto at = [&](uint32_t row) {
+                return load_if(row < height, image.data, static_cast<int>(row * image.width + x), i,
+                               absent(zero));
+            };
+            CF_UNROLL
+            for (int row = 0; row < stage_rows; row++) {
+                samples.entering[row][i] = at(top + row + search_.block - 1);
+                samples.leaving[row][i] = at(top + row - 1);
+            }
         }
+        return samples;
+    }
+
+    // data[index + next], or `otherwise`. A branch would keep the next load waiting.
+    static CF_DEVICE uint32_t load_if(bool condition, const uint32_t* data, int index, int next,
+                                      uint32_t otherwise) {
+#if CF_GPU
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.u32 %0, [%1]; }"
+                     : "+r"(otherwise)
+                     : "l"(data + index + next), "r"(uint32_t{condition}));
+        return otherwise;
+#else
+        return condition ? data[index + next] : otherwise;
+#endif
+    }
+
+    CF_DEVICE int first_column(int i) const {
+        const int right =
+            i < 2 * columns ? search_.block - columns : first_middle_column() - 2 * columns;
+        return i + (i < columns ? 0 : right);
+    }
+
+    // While the block is still filling, up to the tile's row 0, nothing leaves it.
+    CF_DEVICE void put_first(const Columns<first_run>& samples, First* pairs, int tile_row) const {
         CF_UNROLL
-        for (int step = 0; step < stage_rows; step++) {
-            first_pairs(step)[columns + i] = Sums::first(entering[step], leaving[step]);
-            if (column < columns && !is_padding)
-                first_pairs(step)[column] = Sums::opposite(entering[step], leaving[step]);
+        for (int i = 0; i < stage_rows * first_run; i++) {
+            const int row = i / first_run;
+            const int x = i % first_run;
+            pairs[row * args_.layout.first_pitch + x] = Sums::first(
+                samples.entering[row][x],
+                tile_row + row > 0 ? samples.leaving[row][x] : absent(args_.weights.first_zero),
+                args_.weights);
         }
     }
 
-    CF_DEVICE void second_column(int y, Slot slot, int i) const {
-        const int x = tile_.pixels.left + tile_.corner.x - half() - 1 + i;
-        Pair pairs[stage_rows];
+    // These run a step behind the pairs, so that they replace only those that have been used.
+    CF_DEVICE void put_first_spread(unsigned i, Shift corner) const {
+        const auto x = static_cast<int>(i % columns);
+        const auto parity = static_cast<int>(i / columns);
+        const Spread spread = spread_at(false, corner.x + x, corner.y - parity);
+        FirstSpreads& spreads = head().first_spreads[parity];
+        spreads.sums[x] = static_cast<int>(block_pixels() * args_.weights.first_zero - spread.sum);
+        spreads.scales[x] = spread.scale;
+    }
+
+    CF_DEVICE void put_second(const Columns<neighbours>& samples, int i, Slot slot) const {
         CF_UNROLL
         for (int row = 0; row < stage_rows; row++) {
-            const int middle = y + row + tile_.corner.y;
-            pairs[row] = Sums::second(search_.second.at_or_none(x, middle + half()),
-                                      search_.second.at_or_none(x, middle - half() - 1));
+            Second* const pairs = second_pairs(row == 0 ? slot : after(slot, row));
+            write_whole(reinterpret_cast<typename Sums::Neighbours*>(pairs) + i,
+                        Sums::second(samples.entering[row], samples.leaving[row], args_.weights));
         }
-        CF_UNROLL
-        for (int row = 0; row < stage_rows; row++)
-            second_pairs(after(slot, row))[i] = pairs[row];
     }
 
-    // `i` counts the first image's columns, and then the second's. A block that passes the frame
-    // is never scored, so any other stands in for it.
-    CF_DEVICE void spread_column(int y, Slot slot, int first_y, int i) const {
-        const bool is_first = i < columns;
-        const Integral integral = is_first ? args_.integrals.first : args_.integrals.second;
-        const int x = clamp(tile_.pixels.left + (is_first ? i : i - columns + tile_.corner.x),
-                            half(), search_.first.width - 1 - half());
-        const int top = is_first ? first_y : y + tile_.corner.y;
-        const uint32_t n = search_.block * search_.block;
-        CF_UNROLL_BY(rows_in_flight)
-        for (int row = 0; row < stage_rows; row++) {
-            const Rect block = block_at(
-                x, clamp(top + row, half(), search_.first.height - 1 - half()), search_.block);
-            *(is_first ? first_spreads(row) + i : second_spreads(after(slot, row)) + i - columns) =
-                Sums::is_narrow ? spread_of(integral.over<LowMoments>(block), n)
-                                : spread_of(integral.over(block), n);
-        }
-        // The tables are larger than the cache, and the next rows' turn comes soon.
-        const int next =
-            clamp(top + stage_rows + half() + 1 + i % stage_rows, 0, search_.first.height);
-        prefetch(integral.table.row(next) + x - half());
-        prefetch(integral.table.row(next) + x + half() + 1);
+    // Rows that are not whole take no spreads, so any other stands in for them.
+    CF_DEVICE Spread spread_at(bool is_second, int left, int top) const {
+        const int side = search_.block;
+        top = clamp(top, 0, search_.first.height - side);
+        const auto table = args_.tables.of<typename Sums::Entry>(is_second);
+        return spread_of(table.over({left, top, left + side, top + side}), block_pixels());
     }
 
     const TileArgs& args_;

@@ -17,9 +17,13 @@ CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t hi
     return sum;
 }
 
-// Adds each signed half of `halves` times one of the two low, unsigned bytes of `bytes`.
-CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+// Adds each signed half of `halves` times one of the two low, or high, unsigned bytes of `bytes`.
+CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes,
+                                              bool high) {
+    if (high)
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+    else
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
     return sum;
 }
 
@@ -30,7 +34,9 @@ CF_DEVICE uint32_t dot_bytes_by_halves(uint32_t bytes, uint32_t low, uint32_t hi
            (bytes >> 16 & 0xFF) * (high & 0xFFFF) + (bytes >> 24) * (high >> 16);
 }
 
-CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes) {
+CF_DEVICE uint32_t add_signed_halves_by_bytes(uint32_t sum, uint32_t halves, uint32_t bytes,
+                                              bool high) {
+    bytes >>= high ? 16 : 0;
     return sum + static_cast<int16_t>(halves) * (bytes & 0xFF) +
            static_cast<int16_t>(halves >> 16) * (bytes >> 8 & 0xFF);
 }

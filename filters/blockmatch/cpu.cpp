@@ -11,18 +11,6 @@
 namespace cf::blockmatch {
 namespace {
 
-// The least rectangle around the pixels of a tile that need a vector.
-Rect wanted_pixels(const Field& field, const Rect& tile) {
-    const Rect entries = field.entries_in(tile);
-    Rect pixels{tile.right, tile.bottom, 0, 0};
-    for (int y = entries.top; y < entries.bottom; y++)
-        for (int x = entries.left; x < entries.right; x++)
-            if (field.tag.row(y)[x].is_wanted)
-                pixels = {min(pixels.left, x * field.step), min(pixels.top, y * field.step),
-                          max(pixels.right, x * field.step + 1), y * field.step + 1};
-    return pixels;
-}
-
 bool has_gaps(const LumaPlane& image, const Rect& reach) {
     const Rect rect = reach.within(image.frame());
     for (int y = rect.top; y < rect.bottom && !rect.is_empty(); y++)
@@ -49,7 +37,7 @@ void search_tiles(Cpu& cpu, const StripeScratch& memory, const Search& search, i
     const int window = window_side(search.radius, Scratch::max_window);
     // Tiles differ much in cost, so each thread takes the next that is left.
     std::atomic<int> next = 0;
-    cpu.parallel(tiles, [&](Stripe stripe) {
+    cpu.in_stripes(tiles, [&](Stripe stripe) {
         Arena arena(memory.of<uint8_t>(stripe));
         Scratch scratch(arena, search.block, search.radius, search.field.step);
         for (int tile = next++; tile < tiles; tile = next++) {

@@ -1,240 +1,211 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The search for small steps. A thread walks down a tile, with a running sum of each column for
-// each offset of a window. A second running sum along the row gives the blocks, and the row's
-// scores give its peaks.
+// each offset of a window. A second running sum along the row gives the blocks. All of a pixel's
+// offsets lie side by side, column after column of the window, so each step is one plain loop.
 #pragma once
 
-#include <utility>
-
-#include "filters/blockmatch/cpu_tile.h"
+#include "filters/blockmatch/cpu_sums.h"
 #include "filters/blockmatch/windows.h"
 
 namespace cf::blockmatch {
 
-// Floats after each row of scores, which keep the rows in different cache sets.
-constexpr int score_padding = 8;
+// A window's height of rows, column after column, so that the window at any column is one run. Each
+// row starts one place later than the last, and so takes the places of the row that has left.
+template <class T>
+struct Band {
+    T* data;
+    ptrdiff_t height;
+
+    T* window(ptrdiff_t x, int y) const { return data + x * height + y; }
+    void put(int y, const T* row, int width) const {
+        for (int x = 0; x < width; x++)
+            *window(x, y) = row[x];
+    }
+};
 
 struct SlidingScratch {
     // Larger windows and tiles overlap less, and have sums that outgrow the cache.
     static constexpr int max_window = 19;
 
-    SlidingScratch(Arena& arena, int block, int radius, int /*step*/) {
-        const int tile = tile_side(block);
-        const int window = window_side(radius, max_window);
-        first = arena.region(tile + block + window);
-        second = arena.region(tile + block + window);
-        columns = arena.take<Overlap>(area(window * window, tile + block));
-        blocks = arena.take<uint64_t>(tile);
-        scores = arena.take<float>(area(window * window, tile + score_padding));
-        row_tops = arena.take<float>(area(window, tile + score_padding));
-        first_spreads = arena.take<Spread>(tile);
-        second_spreads = arena.take<Spread>(area(tile + window, tile + window));
-    }
+    SlidingScratch(Arena& arena, int block, int radius, int /*step*/)
+        : window(window_side(radius, max_window)),
+          side(tile_side(block) + block + window), first{arena.take<uint32_t>(area(side, side))},
+          second{arena.take<uint32_t>(area(side, side))}, first_spreads(arena, side),
+          second_spreads(arena, side),
+          sums(arena.take<Overlaps<uint64_t>>(area(ceil_div(window * window, offset_run), side))),
+          band_size(area(side, window + 1) + offset_run),
+          bands(arena.take<uint32_t>(3 * band_size)), scales(arena.take<float>(band_size)) {}
 
+    int window;
+    int side; // of a region, at most
     Region first, second;
-    void* columns;
-    void* blocks;
-    float* scores;
-    float* row_tops;
-    Spread* first_spreads;
-    Spread* second_spreads;
+    RowSpreads first_spreads, second_spreads;
+    void* sums;
+    size_t band_size;
+    uint32_t* bands;
+    float* scales;
 };
 
-// `Sum` is uint32_t where is_narrow, Overlap where there are gaps, and otherwise uint64_t.
-template <class Sum>
 class SlidingSearch {
 public:
     SlidingSearch(const Search& search, const SlidingScratch& scratch, const Rect& pixels,
                   Shift centre)
-        : search_(search), scratch_(scratch), pixels_(pixels),
-          centre_(centre), corner_{centre.x + search.window.left, centre.y + search.window.top} {}
+        : search_(search), first_(scratch.first), second_(scratch.second), scratch_(scratch),
+          pixels_(pixels), peaks_(search, centre, {search.window.height(), 1}) {
+        first_.rect = search.first_reach(pixels);
+        second_.rect = search.second_reach(pixels, centre);
+    }
 
-    void walk() const {
-        scratch_.first.copy(search_.first, has_gaps ? no_data : 0);
-        scratch_.second.copy(search_.second, has_gaps ? no_data : 0);
-        if constexpr (!has_gaps)
-            measure_second();
-        const Rect& window = search_.window;
-        std::fill_n(columns(0, 0), window.width() * window.height() * span(), Sum{});
-
-        const int step = search_.field.step;
-        for (int y = pixels_.top - search_.block + 1; y < pixels_.bottom; y++) {
-            const bool is_scored = y >= pixels_.top && y % step == 0;
-            if (is_scored && !has_gaps)
-                for (int x = 0; x < pixels_.width(); x++)
-                    scratch_.first_spreads[x] =
-                        scratch_.first.spread_at(pixels_.left + x, y, search_.block);
-            for (int j = 0; j < window.height(); j++) {
-                for (int i = 0; i < window.width(); i++) {
-                    move_down(y, i, j);
-                    if (is_scored)
-                        score_row(y, i, j);
-                }
-                if (is_scored)
-                    find_row_tops(j);
-            }
-            for (int x = 0; is_scored && x < pixels_.width(); x += step)
-                if (search_.field.tag.row(y / step)[(pixels_.left + x) / step].is_wanted)
-                    keep_best(
-                        search_, centre_, {pixels_.left + x, y},
-                        [&](int j) { return row_tops(j)[x]; },
-                        [&](int i, int j) { return scores(i, j)[x]; });
-        }
+    template <template <class> class Sums>
+    void run() {
+        is_narrow(search_.bits, search_.block) ? walk<Sums<uint32_t>>() : walk<Sums<uint64_t>>();
     }
 
 private:
-    static constexpr bool has_gaps = std::is_same_v<Sum, Overlap>;
-
-    int half() const { return search_.block / 2; }
-    int span() const { return pixels_.width() + search_.block - 1; }
-    uint32_t block_pixels() const { return search_.block * search_.block; }
-    Sum* columns(int i, int j) const {
-        return static_cast<Sum*>(scratch_.columns) + (j * search_.window.width() + i) * span();
-    }
-    float* scores(int i, int j) const {
-        return scratch_.scores +
-               (j * search_.window.width() + i) * (pixels_.width() + score_padding);
-    }
-    float* row_tops(int j) const {
-        return scratch_.row_tops + j * (pixels_.width() + score_padding);
-    }
-    // From the window's corner at the tile's first pixel.
-    Spread* second_spreads(int y) const {
-        return scratch_.second_spreads + y * (pixels_.width() + search_.window.width());
-    }
-
-    void measure_second() const {
-        scratch_.first.integrate();
-        scratch_.second.integrate();
-        const Rect centres = scratch_.second.rect.grown(-half());
-        for (int y = 0; y < centres.height(); y++)
-            for (int x = 0; x < centres.width(); x++)
-                second_spreads(y)[x] =
-                    scratch_.second.spread_at(centres.left + x, centres.top + y, search_.block);
-    }
-
-    template <int Sign>
-    static void count(Sum& sum, uint32_t first, uint32_t second) {
-        if constexpr (has_gaps)
-            sum.template count<Sign>(first, second);
-        else
-            sum += Sign * (Sum{first} * second);
-    }
-
-    void move_down(int y, int i, int j) const {
-        const int left = pixels_.left - half();
-        const auto rows = [&](int row) {
-            return std::pair{scratch_.first.row(left, row),
-                             scratch_.second.row(left + corner_.x + i, row + corner_.y + j)};
-        };
-        Sum* sums = columns(i, j);
-        const int length = span();
-        const auto entering = rows(y + half());
-        if (y <= pixels_.top) {
-#pragma omp simd
-            for (int x = 0; x < length; x++)
-                count<1>(sums[x], entering.first[x], entering.second[x]);
-            return;
-        }
-        const auto leaving = rows(y - half() - 1);
-#pragma omp simd
-        for (int x = 0; x < length; x++) {
-            count<1>(sums[x], entering.first[x], entering.second[x]);
-            count<-1>(sums[x], leaving.first[x], leaving.second[x]);
+    // Rows and columns count from the corner of each region.
+    template <class Sums>
+    void walk() {
+        load(Sums::is_whole);
+        __builtin_memset(scratch_.sums, 0,
+                         area(first_.rect.width() + 2, runs()) * sizeof(typename Sums::Run));
+        for (int y = 0; y < first_.rect.height(); y++) {
+            advance_bands(y, Sums::is_whole);
+            widely_vectorised([this, y] { along_row<Sums>(y); });
         }
     }
 
-    void score_row(int y, int i, int j) const {
-        const Sum* sums = columns(i, j);
-        float* out = scores(i, j);
-        const int width = pixels_.width();
-        const int last = search_.block - 1;
-        Sum block{};
-        if constexpr (has_gaps) {
-            for (int x = 0; x < last; x++)
-                block.template count<1>(sums[x]);
-            for (int x = 0; x < width; x++) {
-                block.template count<1>(sums[x + last]);
-                out[x] = block.score(search_.block);
-                block.template count<-1>(sums[x]);
-            }
-        } else {
-            Sum* blocks = static_cast<Sum*>(scratch_.blocks);
-            for (int x = 0; x <= last; x++)
-                block += sums[x];
-            blocks[0] = block;
-#pragma omp simd
-            for (int x = 1; x < width; x++)
-                blocks[x] = sums[x + last] - sums[x - 1];
-#pragma GCC unroll 4
-            for (int x = 1; x < width; x++)
-                blocks[x] = block += blocks[x];
-            score_blocks(blocks, y, i, j);
-        }
-    }
-
-    void score_blocks(const Sum* blocks, int y, int i, int j) const {
-        const Shift offset{corner_.x + i, corner_.y + j};
-        const Rect frame = search_.first.frame();
-        const Rect unclipped = frame.within(frame.moved({-offset.x, -offset.y}))
-                                   .grown(-half())
-                                   .within({pixels_.left, y, pixels_.right, y + 1});
-        const int begin = unclipped.is_empty() ? 0 : unclipped.left - pixels_.left;
-        const int end = unclipped.is_empty() ? 0 : unclipped.right - pixels_.left;
-
-        float* out = scores(i, j);
-        const Spread* first = scratch_.first_spreads;
-        const Spread* second = second_spreads(y - pixels_.top + j) + i;
-        const uint32_t n = block_pixels();
-#pragma omp simd
-        for (int x = begin; x < end; x++) {
-            if constexpr (sizeof(Sum) == sizeof(uint32_t))
-                out[x] = narrow_score_of(blocks[x], n, first[x], second[x]);
-            else
-                out[x] = score_of(blocks[x], n, first[x], second[x]);
-        }
-
-        const Integrals integrals{scratch_.first.integral(), scratch_.second.integral()};
+    // Row y enters the columns.
+    template <class Sums>
+    void along_row(int y) {
+        using Run = typename Sums::Run;
+        const int side = search_.block;
         const int step = search_.field.step;
-        const ClippedRow row(frame, {pixels_.left, y, pixels_.right, y + 1}, offset, search_.block);
-        const auto clip = [&](int from, int to) {
-            for (int x = from; x < to; x++)
-                out[x] = (step == 1 || x % step == 0) && !row.shared.is_empty()
-                             ? row.score(pixels_.left + x, blocks[x], integrals, offset)
-                             : not_a_number();
-        };
-        clip(0, begin);
-        clip(end, pixels_.width());
-    }
-
-    void find_row_tops(int j) const {
-        const Rect candidates = search_.candidates();
-        const int width = pixels_.width();
-        float* tops = row_tops(j);
-        std::fill_n(tops, width, below_any_score);
-        for (int i = candidates.left; i < candidates.right; i++) {
-            const float* row = scores(i, j);
-#pragma omp simd
-            for (int x = 0; x < width; x++)
-                tops[x] = higher(tops[x], row[x]);
+        const int width = first_.rect.width();
+        const int top = y + 1 - side; // of the blocks
+        const ptrdiff_t runs = this->runs();
+        Run* const block = static_cast<Run*>(scratch_.sums);
+        Run* const columns = block + 2 * runs; // after one of zeros
+        __builtin_memset(block, 0, runs * sizeof(Run));
+        const uint32_t* const row = first_.samples + area(width, y);
+        Shift entry{pixels_.left / step, (pixels_.top + top) / step};
+        const Tag* const tags =
+            top >= 0 && top % step == 0 ? search_.field.tag.row(entry.y) : nullptr;
+        for (int x = 0, next = 0; x < width; x++) {
+            const int left = x + 1 - side;
+            const bool is_scored = tags && left == next && tags[entry.x].is_wanted;
+            const ColumnChange change{
+                row[x], top > 0 ? row[x - side * width] : absent(Sums::is_whole),
+                entering().window(x, y), leaving().window(x, max(top - 1, 0))};
+            slide(Sums{}, change, columns + x * runs, columns + max(left - 1, -1) * runs,
+                  tags ? block : nullptr, {left, top}, is_scored);
+            if (is_scored)
+                peaks_.pick(entry, scores_);
+            if (left == next) {
+                next += step;
+                entry.x++;
+            }
         }
     }
 
-    const Search search_;
+    // Moves a column down, and the block, if any, on to it and off the `passed` one.
+    template <class Sum, class Run>
+    void slide(WholeSums<Sum> sums, const ColumnChange& change, Run* column, const Run* passed,
+               Run* block, Shift corner, bool is_scored) {
+        const auto move_down = [&](const auto& then) {
+            sums.move_down(runs(), search_.block * search_.block, change, column, then);
+        };
+        if (!block)
+            return move_down([](ptrdiff_t /*i*/, Sum /*sum*/) {});
+        const auto move_on = [totals = +*block, passing = +*passed](ptrdiff_t i, Sum sum) {
+            return totals[i] += sum - passing[i];
+        };
+        if (!is_scored)
+            return move_down(move_on);
+        const Spread first{scratch_.first_spreads.sums[corner.x],
+                           scratch_.first_spreads.scales[corner.x]};
+        const uint32_t* const second_sums = block_sums().window(corner.x, corner.y);
+        const float* const second_scales = scales().window(corner.x, corner.y);
+        move_down([&](ptrdiff_t i, Sum sum) {
+            scores_[i] = to_float(move_on(i, sum) - Sum{first.sum} * second_sums[i]) *
+                         second_scales[i] * first.scale;
+        });
+    }
+
+    template <class Sum, class Run>
+    void slide(PartialSums<Sum> sums, const ColumnChange& change, Run* column, const Run* passed,
+               Run* block, Shift /*corner*/, bool is_scored) {
+        sums.move_down(runs(), change, column);
+        if (block)
+            sums.move_on(runs(), column, passed, block);
+        if (is_scored)
+            sums.score(runs(), search_.block, block, scores_);
+    }
+
+    int runs() const { return peaks_.count() / offset_run; }
+    static uint32_t absent(bool is_whole) { return is_whole ? 0 : no_data; }
+
+    Band<uint32_t> band(int index) const {
+        return {scratch_.bands + index * scratch_.band_size, search_.window.height()};
+    }
+    Band<uint32_t> entering() const { return band(0); }
+    Band<uint32_t> leaving() const { return band(1); }
+    Band<uint32_t> block_sums() const { return band(2); }
+    Band<float> scales() const { return {scratch_.scales, search_.window.height()}; }
+
+    void load(bool is_whole) const {
+        std::fill_n(scratch_.bands, 3 * scratch_.band_size, 0);
+        std::fill_n(scratch_.scales, scratch_.band_size, 0);
+        first_.copy(search_.first, absent(is_whole));
+        second_.copy(search_.second, absent(is_whole));
+    }
+
+    // For the step at which row y of the first region enters the blocks.
+    void advance_bands(int y, bool with_spreads) const {
+        const int side = search_.block;
+        const int width = second_.rect.width();
+        const RowSpreads& spreads = scratch_.second_spreads;
+        if (with_spreads)
+            scratch_.first_spreads.advance(first_, y, side);
+        const int end = y + search_.window.height();
+        for (int row = y == 0 ? 0 : end - 1; row < end; row++) {
+            entering().put(row, second_.samples + area(width, row), width);
+            if (row >= side)
+                leaving().put(row - side, second_.samples + area(width, row - side), width);
+            if (with_spreads)
+                spreads.advance(second_, row, side);
+            if (with_spreads && row + 1 >= side) {
+                block_sums().put(row + 1 - side, spreads.sums, width + 1 - side);
+                scales().put(row + 1 - side, spreads.scales, width + 1 - side);
+            }
+        }
+    }
+
+    const Search& search_;
+    Region first_, second_;
     const SlidingScratch& scratch_;
     const Rect pixels_;
-    const Shift centre_;
-    const Shift corner_; // the window's first offset
+    const PeakPicker peaks_;
+    alignas(64) float scores_[PeakPicker::capacity];
 };
 
+// Whole blocks take a sixth of the sums, so the rim where they pass the frame's edge goes apart.
 inline void search_tile(const Search& search, const SlidingScratch& scratch, const Rect& pixels,
                         Shift centre, bool has_gaps) {
-    if (has_gaps)
-        SlidingSearch<Overlap>(search, scratch, pixels, centre).walk();
-    else if (is_narrow(search.bits, search.block))
-        SlidingSearch<uint32_t>(search, scratch, pixels, centre).walk();
-    else
-        SlidingSearch<uint64_t>(search, scratch, pixels, centre).walk();
+    const Rect whole = search.whole_blocks(centre).within(pixels);
+    if (has_gaps || whole.is_empty())
+        return SlidingSearch(search, scratch, pixels, centre).run<PartialSums>();
+    const Rect parts[] = {whole,
+                          {pixels.left, pixels.top, pixels.right, whole.top},
+                          {pixels.left, whole.top, whole.left, whole.bottom},
+                          {whole.right, whole.top, pixels.right, whole.bottom},
+                          {pixels.left, whole.bottom, pixels.right, pixels.bottom}};
+    for (const Rect& part : parts) {
+        const Rect wanted = wanted_pixels(search.field, part);
+        if (wanted.is_empty())
+            continue;
+        SlidingSearch sliding(search, scratch, wanted, centre);
+        &part == parts ? sliding.run<WholeSums>() : sliding.run<PartialSums>();
+    }
 }
 
 } // namespace cf::blockmatch

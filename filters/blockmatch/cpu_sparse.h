@@ -7,6 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "filters/blockmatch/cpu_peaks.h"
 #include "filters/blockmatch/cpu_tile.h"
 #include "filters/blockmatch/windows.h"
 #include "filters/cpu/vectorised.h"
@@ -81,12 +82,13 @@ public:
     SparseSearch(const Search& search, const SparseScratch& scratch, const Rect& pixels,
                  Shift centre, bool has_gaps)
         : search_(search), scratch_(scratch), pixels_(pixels), centre_(centre),
-          step_(search.field.step), columns_(ceil_div(pixels.width(), step_)),
+          peaks_(search, centre, {1, lanes}), step_(search.field.step),
+          columns_(ceil_div(pixels.width(), step_)),
           terms_(has_gaps ? std::size(overlap_terms) : 1),
           has_pairs_(can_pair && !has_gaps && allowed_simd >= Simd::avx2) {}
 
     void walk() const {
-        load();
+        vectorised([this] { load(); });
         const size_t row_size = area(columns_ * terms_, search_.window.height() * lanes);
         std::fill_n(totals(), row_size, Sum{});
         const auto at_top = [&](int row) {
@@ -97,9 +99,11 @@ public:
             ceil_div(pixels_.height(), step_), [&](int top, int bottom) { add_band(top, bottom); },
             [&](int row) { std::copy_n(totals(), row_size, at_top(row)); },
             [&](int row) {
-                for (int column = 0; column < columns_; column++)
-                    finish({pixels_.left + column * step_, pixels_.top + row * step_},
-                           totals() + index(column, 0, 0), at_top(row) + index(column, 0, 0));
+                vectorised([this, row, above = at_top(row)] {
+                    for (int column = 0; column < columns_; column++)
+                        finish({pixels_.left + column * step_, pixels_.top + row * step_},
+                               totals() + index(column, 0, 0), above + index(column, 0, 0));
+                });
             });
     }
 
@@ -108,7 +112,8 @@ private:
     static constexpr int vector_bytes = 32;
     static constexpr int vector_lanes = vector_bytes / sizeof(Sum);
     static constexpr bool can_pair = CF_X86 && std::is_same_v<Sum, uint32_t>;
-    using Scores = float[SparseScratch::max_window][lanes];
+    using Scores = float[PeakPicker::capacity];
+    static_assert(SparseScratch::max_window * lanes <= PeakPicker::capacity);
 
     bool has_gaps() const { return terms_ > 1; }
     Sum* totals() const { return static_cast<Sum*>(scratch_.totals); }
@@ -174,11 +179,16 @@ private:
 
     void add_band(int top, int bottom) const {
         const int width = search_.window.width();
-        for (int j = 0; j < search_.window.height(); j++)
-            for (int term = 0; term < terms_; term++)
-                width <= 8    ? add_band<8>(top, bottom, j, term)
-                : width <= 16 ? add_band<16>(top, bottom, j, term)
-                              : add_band<lanes>(top, bottom, j, term);
+        const auto add = [&](auto used_lanes) {
+            vectorised([this, top, bottom, used_lanes] {
+                for (int j = 0; j < search_.window.height(); j++)
+                    for (int term = 0; term < terms_; term++)
+                        add_band<used_lanes()>(top, bottom, j, term);
+            });
+        };
+        width <= 8    ? add(std::integral_constant<int, 8>{})
+        : width <= 16 ? add(std::integral_constant<int, 16>{})
+                      : add(std::integral_constant<int, lanes>{});
     }
 
     template <int Lanes>
@@ -232,23 +242,15 @@ private:
     void finish(Shift pixel, const Sum* through, const Sum* above) const {
         if (!search_.field.tag.row(pixel.y / step_)[pixel.x / step_].is_wanted)
             return;
-        Scores scores;
+        alignas(64) Scores scores;
+        std::fill_n(scores, peaks_.count(), 0);
         const auto sum = [&](int i, int j, int term) -> uint64_t {
             using Integer = std::conditional_t<std::is_same_v<Sum, double>, int64_t, Sum>;
             return static_cast<Integer>(through[index(0, j, term) + i] -
                                         above[index(0, j, term) + i]);
         };
         has_gaps() ? score_overlaps(sum, scores) : score_blocks(pixel, sum, scores);
-
-        const Rect candidates = search_.candidates();
-        float tops[SparseScratch::max_window];
-        std::fill_n(tops, search_.window.height(), below_any_score);
-        for (int i = candidates.left; i < candidates.right; i++)
-            for (int j = candidates.top; j < candidates.bottom; j++)
-                tops[j] = higher(tops[j], scores[j][i]);
-        keep_best(
-            search_, centre_, pixel, [&](int j) { return tops[j]; },
-            [&](int i, int j) { return scores[j][i]; });
+        peaks_.pick({pixel.x / step_, pixel.y / step_}, scores);
     }
 
     template <class SumAt>
@@ -256,7 +258,7 @@ private:
         for (int j = 0; j < search_.window.height(); j++) {
             for (int i = 0; i < search_.window.width(); i++) {
                 const auto low = [&](int term) { return static_cast<uint32_t>(sum(i, j, term)); };
-                scores[j][i] =
+                scores[j * lanes + i] =
                     Overlap{sum(i, j, 0), sum(i, j, 1), sum(i, j, 2), low(3), low(4), low(5)}.score(
                         search_.block);
             }
@@ -265,12 +267,8 @@ private:
 
     template <class SumAt>
     void score_blocks(Shift pixel, const SumAt& sum, Scores& scores) const {
-        const Rect own = block_at(pixel.x, pixel.y, 1);
-        const Rect frame = search_.first.frame();
         const Rect offsets = search_.window.moved(centre_);
-        const bool is_whole = frame.holds(search_.first_reach(own)) &&
-                              frame.holds(search_.second_reach(own, centre_));
-        const Integrals integrals{scratch_.first.integral(), scratch_.second.integral()};
+        const bool is_whole = search_.whole_blocks(centre_).holds(pixel.x, pixel.y);
         const Spread first = scratch_.first.spread_at(pixel.x, pixel.y, search_.block);
         const uint32_t n = search_.block * search_.block;
         for (int j = 0; j < offsets.height(); j++) {
@@ -279,27 +277,38 @@ private:
                 area(pixel.y - pixels_.top + j, pixels_.width() + offsets.width() - 1);
             if (is_whole && is_narrow(search_.bits, search_.block)) {
                 for (int i = 0; i < offsets.width(); i++)
-                    scores[j][i] =
+                    scores[j * lanes + i] =
                         narrow_score_of(static_cast<uint32_t>(sum(i, j, 0)), n, first, second[i]);
             } else if (is_whole) {
                 for (int i = 0; i < offsets.width(); i++)
-                    scores[j][i] = score_of(sum(i, j, 0), n, first, second[i]);
+                    scores[j * lanes + i] = score_of(sum(i, j, 0), n, first, second[i]);
             } else {
                 for (int i = 0; i < offsets.width(); i++) {
                     const Shift offset{offsets.left + i, offsets.top + j};
-                    const ClippedRow row(frame, own, offset, search_.block);
-                    scores[j][i] = row.shared.is_empty()
-                                       ? not_a_number()
-                                       : row.score(pixel.x, sum(i, j, 0), integrals, offset);
+                    scores[j * lanes + i] = clipped_score(pixel, offset, sum(i, j, 0));
                 }
             }
         }
+    }
+
+    // Of a block that may reach past the frame.
+    float clipped_score(Shift pixel, Shift offset, uint64_t products) const {
+        const Rect frame = search_.first.frame();
+        const Rect part = block_at(pixel.x, pixel.y, search_.block)
+                              .within(frame)
+                              .within(frame.moved({-offset.x, -offset.y}));
+        const int n = part.width() * part.height();
+        if (part.is_empty() || !is_enough(n, search_.block))
+            return not_a_number();
+        return score_of(products, n, spread_of(scratch_.first.integral().over(part), n),
+                        spread_of(scratch_.second.integral().over(part.moved(offset)), n));
     }
 
     const Search search_;
     const SparseScratch& scratch_;
     const Rect pixels_;
     const Shift centre_;
+    const PeakPicker peaks_;
     const int step_;
     const int columns_; // of blocks
     const int terms_;

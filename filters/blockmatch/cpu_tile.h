@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// What the CPU's searches share: a tile's part of each image, a thread's memory, and the peak.
+// What the CPU's searches share: a tile's pixels, its part of each image, and a thread's memory.
 #pragma once
 
 #include <algorithm>
 
-#include "filters/blockmatch/math/peak.h"
+#include "filters/blockmatch/math/search.h"
 
 namespace cf::blockmatch {
 
@@ -75,34 +75,16 @@ private:
     size_t bytes_ = 0;
 };
 
-// Keeps, for a pixel, the shortest vector of those that tie with its highest score. row_top(j) is
-// the highest of the candidates in a row of the window.
-template <class RowTop, class Scores>
-void keep_best(const Search& search, Shift centre, Shift pixel, const RowTop& row_top,
-               const Scores& scores) {
-    const Rect candidates = search.candidates();
-    float top = below_any_score;
-    for (int j = candidates.top; j < candidates.bottom; j++)
-        top = higher(top, row_top(j));
-    if (top == below_any_score)
-        return;
-
-    const Rect vectors = search.window.moved(centre);
-    Shift at{};
-    uint32_t shortest = ~0U;
-    for (int j = candidates.top; j < candidates.bottom; j++) {
-        if (row_top(j) < top - tie)
-            continue;
-        for (int i = candidates.left; i < candidates.right; i++) {
-            const uint32_t length = squared_length(vectors.left + i, vectors.top + j);
-            if (scores(i, j) >= top - tie && length < shortest) {
-                shortest = length;
-                at = {i, j};
-            }
-        }
-    }
-    const int step = search.field.step;
-    keep_peak(search, centre, pixel.x / step, pixel.y / step, fit_peak(search, at, top, scores));
+// The least rectangle around the pixels of a tile that need a vector.
+inline Rect wanted_pixels(const Field& field, const Rect& tile) {
+    const Rect entries = field.entries_in(tile);
+    Rect pixels{tile.right, tile.bottom, 0, 0};
+    for (int y = entries.top; y < entries.bottom; y++)
+        for (int x = entries.left; x < entries.right; x++)
+            if (field.tag.row(y)[x].is_wanted)
+                pixels = {min(pixels.left, x * field.step), min(pixels.top, y * field.step),
+                          max(pixels.right, x * field.step + 1), y * field.step + 1};
+    return pixels;
 }
 
 } // namespace cf::blockmatch

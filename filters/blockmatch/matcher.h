@@ -92,7 +92,7 @@ public:
 
     // Gives a field with no vectors.
     int clear(const Pyramid& first, const Field& field) {
-        return each(field, StartField{luma(first, 0), {}, field});
+        return each(field, StartField{luma(first, 0), may_have_gaps_, {}, field});
     }
 
     int match(const Pyramid& first, const Pyramid& second, const Mask& mask, const Field& field) {
@@ -100,7 +100,7 @@ public:
             return measure(first, second, mask, field);
         const float units = 32700.0f / static_cast<float>(params_.reach());
         const Plane<ShortPair> backward = backward_.plane(field.width);
-        CF_TRY(search_levels(second, first, {}, field));
+        CF_TRY(search_levels(second, first, {}, field, false));
         CF_TRY(each(field, KeepBackward{field, units, backward}));
         CF_TRY(measure(first, second, mask, field));
 
@@ -179,7 +179,7 @@ private:
     }
 
     int measure(const Pyramid& first, const Pyramid& second, const Mask& mask, const Field& field) {
-        CF_TRY(search_levels(first, second, mask, field));
+        CF_TRY(search_levels(first, second, mask, field, params_.clean));
         CF_TRY(verify(field, luma(second, 0)));
         if (params_.passes > 0) {
             CF_TRY(refine(luma(first, 0), luma(second, 0), field));
@@ -220,13 +220,16 @@ private:
 
     // Coarse levels only centre the next: they take no mask, one block size and whole pixels.
     int search_levels(const Pyramid& first, const Pyramid& second, const Mask& mask,
-                      const Field& field) {
+                      const Field& field, bool follows_backward) {
         Search search{};
+        search.is_reversal = follows_backward && params_.levels == 1;
         search.bits = bits_;
         search.may_have_gaps = may_have_gaps_;
         search.cell = cell();
         search.block = params_.side();
         search.radius = params_.radius;
+        if constexpr (!On::is_cpu)
+            CF_TRY(search_.preload(search, params_));
         for (int level = params_.levels - 1; level >= 0; level--) {
             search.first = luma(first, level);
             search.second = luma(second, level);
@@ -243,8 +246,8 @@ private:
                 search.field.place(coarse_field_.data());
             }
             search.subpixel = is_last ? params_.subpixel : Subpixel::none;
-            CF_TRY(each(search.field,
-                        StartField{search.first, is_last ? mask : Mask{}, search.field}));
+            CF_TRY(each(search.field, StartField{search.first, may_have_gaps_,
+                                                 is_last ? mask : Mask{}, search.field}));
             CF_TRY(search_.run(search, is_last ? params_.least_side() : params_.side()));
         }
         return 0;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "filters/blockmatch/math/search.h"
+#include "filters/blockmatch/math/weighted_median.h"
 
 namespace cf::blockmatch {
 
@@ -88,7 +89,7 @@ struct FloodDonors {
 
 // What an entry brings to its neighbours' medians.
 struct alignas(16) Vote {
-    int u, v; // in vote_units
+    float u, v; // in whole vote_units
     float luma;
     float trust; // 0 for no vector
 };
@@ -117,8 +118,10 @@ struct Fill {
             tag.is_dropped = false;
             field.score.row(y)[x] = field.score.row(donor.y)[donor.x];
         }
-        votes.row(y)[x] = {static_cast<int>(vote_units * field.u.row(donor.y)[donor.x]),
-                           static_cast<int>(vote_units * field.v.row(donor.y)[donor.x]),
+        const auto in_units = [&](const Plane<float>& plane) {
+            return static_cast<float>(static_cast<int>(vote_units * plane.row(donor.y)[donor.x]));
+        };
+        votes.row(y)[x] = {in_units(field.u), in_units(field.v),
                            static_cast<float>(first.at(x * field.step, y * field.step)),
                            is_filled ? filled_trust : 1};
     }
@@ -147,69 +150,41 @@ struct Median {
             next_votes.row(y)[x] = result;
             return;
         }
-        field.u.row(y)[x] = static_cast<float>(result.u) / vote_units;
-        field.v.row(y)[x] = static_cast<float>(result.v) / vote_units;
+        field.u.row(y)[x] = result.u / vote_units;
+        field.v.row(y)[x] = result.v / vote_units;
     }
 
     CF_INLINE Vote median_around(int x, int y, const Vote& own) const {
-        const auto vote = [&](int i) -> const Vote& {
-            return votes.row(
-                clamp(y + (i / median_side - median_side / 2) * spacing, 0,
-                      field.height - 1))[clamp(x + (i % median_side - median_side / 2) * spacing, 0,
-                                               field.width - 1)];
-        };
+        Vote around[count];
         float differences = 0;
         CF_UNROLL
-        for (int i = 0; i < count; i++)
-            differences += vote(i).trust > 0 ? abs(vote(i).luma - own.luma) : 0;
+        for (int i = 0; i < count; i++) {
+            const auto place = [&](int middle, int index, int length) {
+                return clamp(middle + (index - median_side / 2) * spacing, 0, length - 1);
+            };
+            around[i] = vote_at(place(x, i % median_side, field.width),
+                                place(y, i / median_side, field.height));
+            differences += around[i].trust > 0 ? abs(around[i].luma - own.luma) : 0;
+        }
         const float per_difference = count / (likeness * max(differences, 1.0f));
 
-        int weights[count];
-        int values[count];
+        WeightedMedian<count> median;
         CF_UNROLL
         for (int i = 0; i < count; i++) {
-            const float unlike = (vote(i).luma - own.luma) * per_difference;
-            weights[i] = round_small(4096 * vote(i).trust * fast_reciprocal(1 + unlike * unlike));
-            values[i] = vote(i).u;
+            const float unlike = (around[i].luma - own.luma) * per_difference;
+            median.weigh(i, around[i].trust * fast_reciprocal(1 + unlike * unlike));
         }
-        const int u = weighted_median(values, weights);
-        CF_UNROLL
-        for (int i = 0; i < count; i++)
-            values[i] = vote(i).v;
-        return {u, weighted_median(values, weights), own.luma, 1};
+        return {median.of([&](int i) { return around[i].u; }, own.u),
+                median.of([&](int i) { return around[i].v; }, own.v), own.luma, 1};
     }
 
-    // The least value that has half of the weight at or below it. Each round of the bisection
-    // shrinks the bounds to values that occur.
-    static CF_INLINE int weighted_median(const int (&values)[count], const int (&weights)[count]) {
-        int low = values[0];
-        int high = values[0];
-        int total = 0;
-        CF_UNROLL
-        for (int i = 0; i < count; i++) {
-            low = min(low, values[i]);
-            high = max(high, values[i]);
-            total += weights[i];
-        }
-        while (low < high) {
-            const int middle = (low + high) >> 1;
-            int weight_below = 0;
-            // Unsigned, a value on the other side is very far away.
-            uint32_t gap_below = ~0U;
-            uint32_t gap_above = ~0U;
-            CF_UNROLL
-            for (int i = 0; i < count; i++) {
-                const int gap = middle - values[i];
-                weight_below += weights[i] & ~gap >> 31;
-                gap_below = min(gap_below, static_cast<uint32_t>(gap));
-                gap_above = min(gap_above, static_cast<uint32_t>(~gap));
-            }
-            if (2 * weight_below >= total)
-                high = middle - static_cast<int>(gap_below);
-            else
-                low = middle + 1 + static_cast<int>(gap_above);
-        }
-        return low;
+    CF_INLINE Vote vote_at(int x, int y) const {
+        const Vote* vote = votes.data + static_cast<uint32_t>(y * votes.stride + x);
+#if CF_GPU
+        return load<Vote>(vote);
+#else
+        return *vote;
+#endif
     }
 };
 

@@ -140,13 +140,14 @@ struct Halve {
 
 struct StartField {
     LumaPlane first;
+    bool may_have_gaps;
     Mask mask;
     Field field;
 
     CF_INLINE void operator()(int x, int y) const {
         const Shift pixel{x * field.step, y * field.step};
-        const bool is_wanted =
-            first.at(pixel.x, pixel.y) != no_data && mask.allows(pixel.x, pixel.y);
+        const bool is_wanted = (!may_have_gaps || first.at(pixel.x, pixel.y) != no_data) &&
+                               mask.allows(pixel.x, pixel.y);
         field.tag.row(y)[x] = {.is_wanted = is_wanted};
         field.score.row(y)[x] = below_any_score;
     }

@@ -36,14 +36,14 @@ CF_DECLARE_PASS(blockmatch_passes, blockmatch_measure_totals, MeasureTotals);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_fold_totals, Fold<Totals>);
 CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_rows, Kernel<IntegrateArgs>);
 CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_columns, Kernel<IntegrateArgs>);
+CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_low_rows, Kernel<IntegrateArgs>);
+CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_low_columns, Kernel<IntegrateArgs>);
 
 CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide, Kernel<TileArgs>);
-CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide_few, Kernel<TileArgs>);
-CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_clipped, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_nodata, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes_few, Kernel<TileArgs>);
-CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow_clipped, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow_few, Kernel<TileArgs>);
 
 } // namespace cf::blockmatch

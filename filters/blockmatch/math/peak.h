@@ -14,6 +14,29 @@ CF_INLINE float higher(float top, float score) {
     return max(top, score);
 }
 
+// The order in which a window's offsets win ties. A rank is a squared length, which varies by less
+// than 2^22 in a window, and then the place.
+struct TieOrder {
+    Shift corner; // the window's first offset
+    uint32_t shortest;
+
+    static constexpr uint32_t side = 32;
+    static constexpr uint32_t no_rank = ~0U;
+
+    static CF_INLINE TieOrder of(const Search& search, Shift centre) {
+        const Rect vectors = search.window.moved(centre);
+        return {{vectors.left, vectors.top},
+                squared_length(clamp(0, vectors.left, vectors.right - 1),
+                               clamp(0, vectors.top, vectors.bottom - 1))};
+    }
+    CF_INLINE uint32_t rank(int i, int j) const {
+        return ((squared_length(corner.x + i, corner.y + j) - shortest) * side + j) * side + i;
+    }
+    static CF_INLINE Shift place(uint32_t rank) {
+        return {static_cast<int>(rank % side), static_cast<int>(rank / side % side)};
+    }
+};
+
 struct Fraction {
     float x;
     float y;
@@ -55,17 +78,36 @@ CF_INLINE bool may_rise_on(const float (&around)[3][3], Shift place, float peak)
     return 6 * (1 - peak) > peak - runner_up;
 }
 
-// scores(i, j) counts from the window's corner.
-template <class Scores>
-CF_INLINE Peak fit_peak(const Search& search, Shift at, float score, const Scores& scores) {
-    const Shift middle{clamp(at.x, 1, search.window.width() - 2),
-                       clamp(at.y, 1, search.window.height() - 2)};
+// A window's best offset, counted from its corner, with the nearest 3x3 scores of the window.
+struct alignas(16) Patch {
     float around[3][3];
+    float score;
+    Shift at;
+};
+
+CF_INLINE Shift middle_of_patch(const Search& search, Shift at) {
+    return {clamp(at.x, 1, search.window.width() - 2), clamp(at.y, 1, search.window.height() - 2)};
+}
+
+template <class Scores>
+CF_INLINE Patch patch_around(const Search& search, Shift at, float score, const Scores& scores) {
+    const Shift middle = middle_of_patch(search, at);
+    Patch patch;
+    CF_UNROLL
+    for (int i = 0; i < 9; i++)
+        patch.around[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
+    patch.score = score;
+    patch.at = at;
+    return patch;
+}
+
+CF_INLINE Peak fit_peak(const Search& search, Patch patch) {
+    auto& [around, score, at] = patch;
+    const Shift middle = middle_of_patch(search, at);
     float least = 1;
     float sum = 0;
     CF_UNROLL
     for (int i = 0; i < 9; i++) {
-        around[i / 3][i % 3] = scores(middle.x + i % 3 - 1, middle.y + i / 3 - 1);
         least = min(least, around[i / 3][i % 3]);
         sum += around[i / 3][i % 3];
     }

@@ -27,10 +27,14 @@ CF_INLINE bool is_narrow(int bits, int block) {
     return bits == 8 && block <= 19;
 }
 
-// One instruction on a GPU. Left to itself, clang widens the factors and multiplies 64 bits by 64.
+// One instruction on a GPU. Left to itself, clang widens the factors and multiplies 64 bits by 64,
+// and NVIDIA's assembler makes three instructions of a mad.wide.
 CF_INLINE void add_product(uint64_t& sum, int32_t a, int32_t b) {
 #if CF_GPU
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+    asm("{ .reg .b32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.s32 low, %1, %2, low;"
+        " madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+        : "+l"(sum)
+        : "r"(a), "r"(b));
 #else
     sum += int64_t{a} * b;
 #endif
@@ -93,7 +97,7 @@ struct LumaPlane {
 // Sums over pixels of one image.
 struct alignas(16) Moments {
     uint32_t sum;
-    uint32_t squares_low, squares_high; // in halves, so that LowMoments is one load
+    uint32_t squares_low, squares_high; // in halves, to fill 16 bytes
     uint32_t gaps;                      // pixels with no data
 
     static CF_INLINE Moments from(uint32_t sum, uint64_t squares, uint32_t gaps) {
@@ -115,11 +119,15 @@ struct alignas(16) Moments {
     }
 };
 
-// The first half of Moments, which is enough where is_narrow.
+// What is enough of Moments for small blocks of bytes with no gaps.
 struct alignas(8) LowMoments {
     uint32_t sum;
     uint32_t squares;
 
+    static CF_INLINE LowMoments of(uint32_t sample) { return {sample, sample * sample}; }
+    CF_INLINE LowMoments operator+(const LowMoments& other) const {
+        return {sum + other.sum, squares + other.squares};
+    }
     CF_INLINE LowMoments operator-(const LowMoments& other) const {
         return {sum - other.sum, squares - other.squares};
     }
@@ -128,28 +136,40 @@ struct alignas(8) LowMoments {
     }
 };
 
-// A summed-area table: each entry has the Moments of all that lies above and left of its pixel.
-struct Integral {
-    Plane<Moments> table;
+// A summed-area table: each entry has the sums of all that lies above and left of its pixel.
+template <class Entry>
+struct SummedAreas {
+    Plane<Entry> table;
     int origin; // y * stride + x for the pixel of the first entry
 
-    template <class Part>
-    CF_INLINE Part before(int x, int y) const {
-        const Moments* entry = table.data + static_cast<uint32_t>(y * table.stride - origin + x);
+    // The entries at a rectangle's corners.
+    struct Corners {
+        const Entry *top_left, *top_right, *bottom_left, *bottom_right;
+
+        // Over the rectangle that lies `onward` entries further on.
+        CF_INLINE Entry sum(int onward = 0) const {
+            return (read(bottom_right + onward) - read(bottom_left + onward)) -
+                   (read(top_right + onward) - read(top_left + onward));
+        }
+    };
+    CF_INLINE Corners corners(const Rect& rect) const {
+        const auto at = [&](int x, int y) {
+            return table.data + static_cast<uint32_t>(y * table.stride - origin + x);
+        };
+        return {at(rect.left, rect.top), at(rect.right, rect.top), at(rect.left, rect.bottom),
+                at(rect.right, rect.bottom)};
+    }
+    CF_INLINE Entry over(const Rect& rect) const { return corners(rect).sum(); }
+
+    static CF_INLINE Entry read(const Entry* entry) {
 #if CF_GPU
-        return load<Part>(entry);
+        return load<Entry>(entry);
 #else
-        Part part;
-        __builtin_memcpy(&part, entry, sizeof part);
-        return part;
+        return *entry;
 #endif
     }
-    template <class Part = Moments>
-    CF_INLINE Part over(const Rect& rect) const {
-        return (before<Part>(rect.right, rect.bottom) - before<Part>(rect.left, rect.bottom)) -
-               (before<Part>(rect.right, rect.top) - before<Part>(rect.left, rect.top));
-    }
 };
+using Integral = SummedAreas<Moments>;
 
 // What a score needs of one block.
 struct alignas(8) Spread {
@@ -181,58 +201,6 @@ CF_INLINE bool is_enough(int pixels, int block) {
     return 4 * pixels >= max(block * block, 20);
 }
 
-// Two images, with tables that cover the blocks in question.
-struct Integrals {
-    Integral first;
-    Integral second;
-};
-
-// The blocks of a row of pixels at one offset, which may reach past the frame but have no other
-// gaps.
-class ClippedRow {
-public:
-    CF_INLINE ClippedRow(const Rect& frame, const Rect& pixels, Shift offset, int block)
-        : shared(shared_with(pixels.grown(block / 2), frame, offset)), block_(block) {}
-
-    // The rest is for a row that shares pixels. None of it branches, so that a GPU overlaps the
-    // loads of several scores.
-    CF_INLINE Rect part(int x) const {
-        return {clamp(x - block_ / 2, shared.left, shared.right), shared.top,
-                clamp(x + block_ / 2 + 1, shared.left, shared.right), shared.bottom};
-    }
-
-    // From the moments of each image's part.
-    template <class Part>
-    CF_INLINE float score(int x, uint64_t products, const Part& first, const Part& second) const {
-        const int n = part(x).width() * shared.height();
-        // A flat block has no covariance either, and 0 times infinity is NaN.
-        const Spread p{first.sum, fast_reciprocal_sqrt(first.variance(n))};
-        const Spread q{second.sum, fast_reciprocal_sqrt(second.variance(n))};
-        const float score = sizeof(Part) == sizeof(LowMoments)
-                                ? narrow_score_of(static_cast<uint32_t>(products), n, p, q)
-                                : score_of(products, n, p, q);
-        return is_enough(n, block_) ? score : not_a_number();
-    }
-    CF_INLINE float score(int x, uint64_t products, const Integrals& integrals,
-                          Shift offset) const {
-        return score(x, products, integrals.first.over(part(x)),
-                     integrals.second.over(part(x).moved(offset)));
-    }
-
-    const Rect shared; // the pixels of the first image that both have
-
-private:
-    // Where it is empty, its sides still lie within those of `reach`.
-    static CF_INLINE Rect shared_with(const Rect& reach, const Rect& frame, Shift offset) {
-        Rect rect = reach.within(frame).moved(offset).within(frame).moved({-offset.x, -offset.y});
-        rect.left = min(rect.left, reach.right);
-        rect.right = max(rect.right, rect.left);
-        return rect;
-    }
-
-    int block_;
-};
-
 // All six sums, over the pixels that both blocks have.
 struct Overlap {
     uint64_t products, first_squares, second_squares;
@@ -251,14 +219,16 @@ struct Overlap {
         first_sum += Sign * p;
         second_sum += Sign * q;
     }
-    template <int Sign>
-    CF_INLINE void count(const Overlap& other) {
-        products += Sign * other.products;
-        first_squares += Sign * other.first_squares;
-        second_squares += Sign * other.second_squares;
-        n += Sign * other.n;
-        first_sum += Sign * other.first_sum;
-        second_sum += Sign * other.second_sum;
+    CF_INLINE Overlap operator+(const Overlap& other) const {
+        return {products + other.products,
+                first_squares + other.first_squares,
+                second_squares + other.second_squares,
+                n + other.n,
+                first_sum + other.first_sum,
+                second_sum + other.second_sum};
+    }
+    CF_INLINE Overlap operator-() const {
+        return {-products, -first_squares, -second_squares, -n, -first_sum, -second_sum};
     }
     CF_INLINE float score(int block) const {
         if (!is_enough(static_cast<int>(n), block))

@@ -62,7 +62,8 @@ struct Field {
         return own.block != 0 && (even_if_dropped || !own.is_dropped);
     }
     CF_INLINE bool has_vector(int x, int y, float min_score) const {
-        return has_peak(x, y, false) && score.row(y)[x] >= min_score;
+        const bool is_strong = score.row(y)[x] >= min_score; // so as not to wait for the tag first
+        return has_peak(x, y, false) & is_strong;
     }
     CF_INLINE Motion motion(int x, int y) const { return {u.row(y)[x], v.row(y)[x]}; }
     CF_INLINE Rect entries() const { return {0, 0, width, height}; }
@@ -98,7 +99,8 @@ struct Search {
     // Offsets from the centre. Where an edge is not the rim of the search, it overlaps the next
     // window and serves only the sub-pixel fit.
     Rect window;
-    bool is_first; // the field holds no match yet
+    bool is_first;    // the field holds no match yet
+    bool is_reversal; // the last search had the same images, the other way round
 
     CF_INLINE Shift centre_at(int x, int y) const {
         return centres.data ? centres.row(y / cell)[x / cell] : Shift{};
@@ -115,6 +117,14 @@ struct Search {
         const Rect own = first_reach(pixels).moved(centre);
         return {own.left + window.left, own.top + window.top, own.right + window.right - 1,
                 own.bottom + window.bottom - 1};
+    }
+    // The pixels whose blocks stay within the frame at every offset.
+    CF_INLINE Rect whole_blocks(Shift centre) const {
+        const Rect offsets = window.moved(centre);
+        return Rect{-min(offsets.left, 0), -min(offsets.top, 0),
+                    first.width - max(offsets.right - 1, 0),
+                    first.height - max(offsets.bottom - 1, 0)}
+            .grown(-(block / 2));
     }
 };
 

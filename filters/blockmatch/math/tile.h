@@ -2,7 +2,7 @@
 // The shape of the search kernels' work and of their shared memory, which the host works out.
 #pragma once
 
-#include "filters/blockmatch/math/search.h"
+#include "filters/blockmatch/math/peak.h"
 
 namespace cf::blockmatch {
 
@@ -11,36 +11,32 @@ namespace cf::blockmatch {
 struct ThreadShape {
     int columns;
     int offsets;
-    int pair_bytes;
+    int first_pair_bytes;
+    int second_pair_bytes;
+    int max_threads;
+    int resident_warps; // on a multiprocessor, as their registers allow
 };
 
 constexpr int tile_columns = 16;
-constexpr ThreadShape bytes_shape{tile_columns, 6, 4};
-constexpr ThreadShape wide_shape{tile_columns, 2, 8};
-// Windows up to this size take a thread for each offset, or they would not fill a warp.
+constexpr ThreadShape bytes_shape{tile_columns, 6, 4, 2, 96, 12};
+// Up to this many offsets, those threads would not fill a warp.
 constexpr int few_offsets = 96;
-constexpr ThreadShape few_bytes_shape{tile_columns, 1, 4};
-constexpr ThreadShape few_wide_shape{tile_columns, 1, 8};
-// For blocks that lack some of their pixels.
-constexpr ThreadShape partial_bytes_shape{tile_columns / 2, 2, 4};
-constexpr ThreadShape partial_shape{tile_columns / 2, 1, 8};
+constexpr ThreadShape few_bytes_shape{tile_columns, 2, 4, 2, 96, 16};
+constexpr ThreadShape wide_shape{tile_columns, 2, 8, 8, 256, 16};
+constexpr ThreadShape nodata_shape{tile_columns / 2, 1, 8, 8, 448, 16};
 
-// The rows that are read at once. More hide more of the wait, and take shared memory.
-constexpr int stage_rows = 4;
-// The first threads of a block find the peaks.
-constexpr int peak_threads = tile_columns * stage_rows;
+// The rows that are read at once: their samples after one step, and their spreads after the next.
+constexpr int stage_rows = 2;
 
 constexpr int max_window_side = 21;
-constexpr int max_bytes_threads = 96;
-constexpr int max_paired_threads = 256; // with two offsets each
-constexpr int max_partial_threads = 448;
-constexpr int max_tile_bytes = 47 * 1024;
+constexpr int max_tile_bytes = 48 * 1024;
 
 // Words after each thread's scores, which also keep neighbouring threads in different banks.
 constexpr int score_padding = 4;
+// The highest scores of this many threads are read together, so a warp has no fewer that score.
+constexpr int scorer_group = 4;
 
-// Rows in a circle, one `pitch` after another. A row may run on past `size`, which is whole turns
-// of the banks, so that a warp reads several rows as if they were one, wherever the circle closes.
+// Rows in a circle, one `pitch` after another. A row may run on past `size`.
 struct Ring {
     int pitch;
     int size;
@@ -51,64 +47,138 @@ struct Ring {
     }
 };
 
-struct TileLayout {
-    int row_threads; // that share a row of the window
-    int threads;
-    int first_pitch;
-    int strip_pitch;
-    Ring pairs, spreads; // of the second image
-    // In bytes. The scores come first.
-    int first_pairs, second_pairs, first_spreads, second_spreads, strips, end;
+// In registers, it and all that follows from it would crowd out the sums.
+struct Tile {
+    int left;
+    int start; // the block's middle row at step 0
+    int top;   // the first row that needs a vector
+    int bottom;
+    Shift centre;
+    TieOrder order;
+    int parked_y; // the row whose peaks wait to be fitted, or -1
 };
 
-CF_INLINE TileLayout lay_out_tile(int window_width, int window_height, int block,
-                                  const ThreadShape& shape) {
+// Of a row of the first image's blocks. The sums are from Weights::first_zero, and negated.
+struct alignas(16) FirstSpreads {
+    int sums[tile_columns];
+    float scales[tile_columns];
+};
+
+// The start of a thread block's shared memory.
+struct TileHead {
+    Tile tile;
+    FirstSpreads first_spreads[stage_rows];
+    Patch parked[tile_columns];
+};
+
+struct TileLayout {
+    int row_threads;    // that share a row of the window
+    int per_row_thread; // 2^16 over those, rounded up
+    int scorers;
+    int threads;
+    int lead;   // the steps that only bring in the window's rows
+    int middle; // the columns by which the block differs from one as wide as the tile, less one
+    int first_pitch;
+    Ring pairs, spreads; // of the second image
+    // In bytes. A TileHead and the scores come first.
+    int first_pairs, second_pairs, second_spreads, warp_tops, steps, end;
+};
+
+// A pitch of at least `length` elements, at which the threads of several rows, who each take `run`
+// of a row, fall on the banks as if the rows were one.
+CF_INLINE int bank_friendly_pitch(int length, int run, int element_bytes) {
+    const int turn = 128 / element_bytes;
+    const int onward = run + align_up(length - run, turn);
+    // Wider accesses are served a few threads at a time, so there the order matters.
+    return element_bytes > 2 ? onward : min(onward, align_up(length + run, turn) - run);
+}
+
+CF_INLINE TileLayout lay_out_tile(const Search& search, int window_width, int window_height,
+                                  const ThreadShape& shape, int tile_rows) {
     TileLayout layout{};
     layout.row_threads = ceil_div(window_width, shape.offsets);
-    const int scorers = layout.row_threads * window_height;
-    layout.threads = max(align_up(scorers, warp_size), peak_threads);
-    layout.first_pitch = 2 * shape.columns + max(align_up(block, 4), shape.columns);
-    const auto ring = [&](int more, int bytes) {
-        const int turn = 128 / bytes;
-        const int pitch = layout.row_threads * shape.offsets + align_up(more, turn);
-        return Ring{pitch, align_up((window_height + stage_rows - 1) * pitch, turn)};
-    };
-    layout.pairs = ring(block + shape.columns, shape.pair_bytes);
-    layout.spreads = ring(shape.columns, sizeof(Spread));
+    layout.per_row_thread = ceil_div(1 << 16, layout.row_threads);
+    layout.threads = align_up(layout.row_threads * window_height, warp_size);
+    layout.scorers =
+        max(layout.row_threads * window_height, layout.threads - warp_size + scorer_group);
+    layout.lead = align_up(window_height + 1, stage_rows);
+    layout.middle = max(search.block + 1 - shape.columns, shape.columns - 1 - search.block);
+    layout.first_pitch = 2 * shape.columns + align_up(layout.middle, shape.columns / 2);
+
+    const int run = layout.row_threads * shape.offsets;
+    const int rows = window_height + stage_rows - 1;
+    const int centres = shape.columns + window_width - 1;
+    // Offsets that only fill a thread up must not read on into a row that is being written. For
+    // bytes, a few bank conflicts cost less than the next friendly pitch's memory.
+    const int reach = run + search.block + shape.columns - 1;
+    layout.pairs.pitch =
+        shape.second_pair_bytes > 2
+            ? bank_friendly_pitch(reach, run, shape.second_pair_bytes)
+            : max(bank_friendly_pitch(centres + search.block - 1, run, 2), reach | 2);
+    // Whole turns of the banks, so that it does not matter where the circle closes.
+    layout.pairs.size = align_up((rows + 1) * layout.pairs.pitch, 128 / shape.second_pair_bytes);
+    layout.spreads.pitch = bank_friendly_pitch(centres, run, sizeof(Spread));
+    layout.spreads.size = rows * layout.spreads.pitch;
 
     const auto place = [&](int count, int bytes) {
         const int start = layout.end;
         layout.end += align_up(count * bytes, 16);
         return start;
     };
-    const int score_rows = shape.offsets == 1 ? 1 : shape.offsets + 1; // with their highest
-    place(scorers * (score_rows * shape.columns + score_padding), sizeof(float));
-    layout.first_pairs = place(stage_rows * layout.first_pitch, shape.pair_bytes);
-    layout.second_pairs = place(layout.pairs.size + layout.pairs.pitch, shape.pair_bytes);
-    if (shape.columns == tile_columns) {
-        layout.first_spreads = place(stage_rows * tile_columns, sizeof(Spread));
-        layout.second_spreads = place(layout.spreads.size + layout.spreads.pitch, sizeof(Spread));
-    } else if (shape.pair_bytes == partial_bytes_shape.pair_bytes) {
-        layout.strip_pitch = ring(2 * (block + shape.columns), sizeof(LowMoments)).pitch;
-        layout.strips = place(window_height * layout.strip_pitch, sizeof(LowMoments));
-    }
+    place(1, sizeof(TileHead));
+    place(layout.scorers * ((shape.offsets + 1) * shape.columns + score_padding), sizeof(float));
+    layout.first_pairs = place(2 * stage_rows * layout.first_pitch, shape.first_pair_bytes);
+    layout.second_pairs = place(layout.pairs.size + layout.pairs.pitch, shape.second_pair_bytes);
+    if (shape.columns == tile_columns)
+        layout.second_spreads = place(layout.spreads.size, sizeof(Spread));
+    layout.warp_tops = place(layout.threads, sizeof(float));
+
+    layout.steps = place(layout.lead + search.block - 1 + tile_rows, sizeof(uint32_t));
     return layout;
 }
 
-struct TileArgs {
-    Search search;
-    Integrals integrals;
-    TileLayout layout;
-    int top; // of the first tile
-    int tile_rows;
+// The sums are of factor (p - first_zero) (q - second_zero). With the block's n pixels as the
+// factor, a score takes a multiplication less. The zeros keep that within its bits.
+struct Weights {
+    int factor;
+    int first_zero;
+    int second_zero;
+    uint64_t inverse; // of the factor, which is odd, in wrapping arithmetic
 };
 
-// The summed-area tables of two images, along the rows and then down the columns.
+// A part of the frame, in tiles of one height.
+struct Tiling {
+    Rect pixels;
+    int rows;
+    int first; // the index of its first tile
+};
+constexpr int max_tilings = 6;
+
+// Summed-area tables of Moments, or of LowMoments.
+struct Tables {
+    void* data[2];
+    int stride;
+
+    template <class Entry>
+    CF_INLINE SummedAreas<Entry> of(bool is_second) const {
+        return {{static_cast<Entry*>(is_second ? data[1] : data[0]), stride}, 0};
+    }
+};
+
+struct TileArgs {
+    Search search;
+    Tables tables;
+    Weights weights;
+    TileLayout layout;
+    Tiling tilings[max_tilings];
+};
+
+// The tables are summed along the rows and then down the columns.
 constexpr int column_segments = 32;
 constexpr int rows_per_block = 4;
 struct IntegrateArgs {
     LumaPlane images[2];
-    Plane<Moments> tables[2];
+    Tables tables;
 };
 
 } // namespace cf::blockmatch

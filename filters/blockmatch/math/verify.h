@@ -48,9 +48,12 @@ struct Verify {
 
     CF_INLINE Motion witness(int x, int y, int i) const {
         const Shift at{x + direction(i).x * distance, y + direction(i).y * distance};
-        return field.entries().holds(at.x, at.y) && field.score.row(at.y)[at.x] != below_any_score
-                   ? field.motion(at.x, at.y)
-                   : Motion::none();
+        // With no branch, a GPU has all the loads of a pair of witnesses under way at once.
+        const bool is_inside = field.entries().holds(at.x, at.y);
+        const Shift read = is_inside ? at : Shift{x, y};
+        const Motion motion = field.motion(read.x, read.y);
+        const bool has_peak = field.score.row(read.y)[read.x] != below_any_score;
+        return motion + ((is_inside & has_peak) ? Motion{} : Motion::none());
     }
 
     // Where the field turns or shears, opposite witnesses agree only in their mean.

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Cuts a frame into the tiles of a search kernel, in the order in which they should start.
+//
+// A tall tile spends less of its time on the rows above it. Short ones share out the slow rows at
+// the frame's edge, and come last to fill what the tall ones leave idle.
+#pragma once
+
+#include "filters/blockmatch/math/tile.h"
+#include "filters/gpu/gpu.h"
+
+namespace cf::blockmatch {
+
+class Tiler {
+public:
+    Tiler(const Gpu& gpu, const Search& search, const ThreadShape& shape,
+          Tiling (&tilings)[max_tilings])
+        : next_(tilings) {
+        const Rect frame = search.first.frame();
+        const Rect whole = search.whole_blocks({});
+        const int left = min(align_up(whole.left, tile_columns), frame.right);
+        const int right = max(max(whole.right, 0) / tile_columns * tile_columns, left);
+        add({0, 0, left, frame.bottom}, search.cell / 4);
+        add({right, 0, frame.right, frame.bottom}, search.cell / 4);
+        // A tile has one centre, and one gap slows all of it.
+        if (search.centres.data || search.may_have_gaps || whole.is_empty() || left == right) {
+            add({left, 0, right, frame.bottom}, search.cell);
+        } else {
+            add({left, 0, right, whole.top}, search.cell / 2);
+            add({left, whole.bottom, right, frame.bottom}, search.cell / 2);
+            add_whole(gpu, search, shape, {left, whole.top, right, whole.bottom});
+        }
+        while (next_ < tilings + max_tilings)
+            add({}, 1);
+    }
+
+    int tiles() const { return tiles_; }
+    int tallest() const { return tallest_; }
+
+private:
+    void add(const Rect& pixels, int rows) {
+        *next_++ = {pixels, rows, tiles_};
+        if (pixels.is_empty())
+            return;
+        tiles_ += ceil_div(pixels.width(), tile_columns) * ceil_div(pixels.height(), rows);
+        tallest_ = max(tallest_, rows);
+    }
+
+    // The tall tiles take about four fifths, in whole rounds of the blocks that the GPU holds.
+    void add_whole(const Gpu& gpu, const Search& search, const ThreadShape& shape,
+                   const Rect& pixels) {
+        const TileLayout layout =
+            lay_out_tile(search, search.window.width(), search.window.height(), shape, search.cell);
+        const int slots =
+            gpu.multiprocessors() * (shape.resident_warps * warp_size / layout.threads);
+        const int across = pixels.width() / tile_columns;
+        const int share = max(4 * across * pixels.height() / (5 * slots), 1);
+        const int rounds = ceil_div(share, most_rows(gpu, search, layout));
+        const int rows = max(share / rounds, search.cell);
+        const int bottom = pixels.top + min(rounds * slots / across, pixels.height() / rows) * rows;
+        add({pixels.left, pixels.top, pixels.right, bottom}, rows);
+        add({pixels.left, bottom, pixels.right, pixels.bottom}, max(rows / 3, search.cell));
+    }
+
+    // Each row takes a word of shared memory, which must not cost a multiprocessor a thread block.
+    // The default search just fits twice in the 64 KiB of a Turing, and thrice in a later 100.
+    static int most_rows(const Gpu& gpu, const Search& search, const TileLayout& layout) {
+        const int tight = gpu.is_ampere_or_later() ? 33024 : 32768;
+        const int spare = (layout.end <= tight ? tight : max_tile_bytes) - layout.end;
+        return min(search.cell + spare / static_cast<int>(sizeof(uint32_t)), max_cell_side);
+    }
+
+    Tiling* next_;
+    int tiles_ = 0;
+    int tallest_ = 0;
+};
+
+} // namespace cf::blockmatch
