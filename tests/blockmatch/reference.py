@@ -88,3 +88,25 @@ def median_residuals(vectors: Array, distance: int) -> Array:
     spread = np.ma.median(abs(around - median[..., None]), -1)
     residuals = np.hypot(*((vectors - median) / (spread + 0.1)).filled(0))
     return np.where(around[0].count(-1) >= 3, residuals, 0)
+
+
+def round_trip_misses(forward: Array, backward: Array, step: int) -> Array:
+    """How far from its start the backward vector nearest to its end brings each vector."""
+    last = np.array(forward.shape[1:])[:, None, None] - 1
+    ends = np.indices(forward.shape[1:]) + np.rint(np.nan_to_num(forward[::-1]) / step)
+    y, x = ends.clip(0, last).astype(int)
+    return np.asarray(np.hypot(*(forward + backward[:, y, x])))
+
+
+def likeness_median(values: Array, luma: Array) -> Array:
+    """Over 5x5 entries, each weighted by how near its luma is to the middle one's."""
+    around, lumas = (
+        sliding_window_view(np.pad(plane, 2, "edge"), (5, 5)).reshape(*plane.shape, 25)
+        for plane in (values, luma.astype(np.float64))
+    )
+    differences = abs(lumas - luma[..., None])
+    weights = 1 / (1 + (differences / (0.8 * differences.mean(-1, keepdims=True))) ** 2)
+    order = around.argsort(-1)
+    below = np.take_along_axis(weights, order, -1).cumsum(-1)
+    middle = (2 * below >= below[..., -1:]).argmax(-1, keepdims=True)
+    return np.asarray(np.take_along_axis(np.sort(around), middle, -1)[..., 0])

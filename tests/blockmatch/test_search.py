@@ -120,11 +120,13 @@ def test_flat_areas_and_ties(ffmpeg, backend):
     assert list(field[:, 20, 10]) == [0, -1, 1, 7]
 
 
-def test_a_tie_within_a_row_goes_to_the_left(ffmpeg, backend):
-    first = np.tile(np.random.default_rng(0).integers(1, 255, (24, 2), np.uint8), 12)
-    second = np.roll(first, 1, axis=1)
-    field = field_of(ffmpeg, backend, first, second, block=7, radius=2, verify=0)
-    assert list(field[:2, 12, 12]) == [-1, 0]
+# At radius 12 the two lie in different windows of offsets.
+@pytest.mark.parametrize(("u", "radius"), [(1, 2), (4, 12)])
+def test_a_tie_within_a_row_goes_to_the_left(ffmpeg, backend, u, radius):
+    first = np.tile(np.random.default_rng(0).integers(1, 255, (12, 2 * u), np.uint8), 12 // u)
+    second = np.roll(first, u, axis=1)
+    field = field_of(ffmpeg, backend, first, second, block=7, radius=radius, step=3, verify=0)
+    assert list(field[:2, 2, 4]) == [-u, 0]
 
 
 @pytest.mark.parametrize("name", ["nv12", "p010", "yuv444p12", "bgra", "rgb24", "gbrpf32"])
