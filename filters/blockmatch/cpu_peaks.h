@@ -36,7 +36,7 @@ public:
     int count() const { return count_; }
 
     // Keeps the shortest vector of those that tie with the highest score.
-    void pick(Shift entry, const float* scores) const {
+    [[gnu::always_inline]] void pick(Shift entry, const float* scores) const {
         const float top = highest(scores);
         const uint32_t rank = best_rank(scores, top - tie);
         if (rank != no_rank)
@@ -49,7 +49,7 @@ private:
     int index(int i, int j) const { return i * stride_.x + j * stride_.y; }
 
     // Positive floats are in the order of their bits, and only a maximum of integers vectorises.
-    float highest(const float* scores) const {
+    [[gnu::always_inline]] float highest(const float* scores) const {
         int32_t bits = 0;
         for (int i = 0; i < (count_ & -offset_run); i++)
             bits = max(bits, bit_cast<int32_t>(scores[i]) & -int32_t{scores[i] > floors_[i]});
@@ -61,7 +61,7 @@ private:
         return top;
     }
 
-    uint32_t best_rank(const float* scores, float enough) const {
+    [[gnu::always_inline]] uint32_t best_rank(const float* scores, float enough) const {
         uint32_t best = no_rank;
         for (int i = 0; i < (count_ & -offset_run); i++)
             best = min(best, ranks_[i] | -uint32_t{!(scores[i] >= enough)});

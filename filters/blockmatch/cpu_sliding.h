@@ -74,9 +74,10 @@ private:
         }
     }
 
-    // Row y enters the columns.
+    // Row y enters the columns. This and all that it calls are marked, since clang flattens only
+    // one level, and would leave the rest without wide vectors.
     template <class Sums>
-    void along_row(int y) {
+    [[gnu::always_inline]] void along_row(int y) {
         using Run = typename Sums::Run;
         const int side = search_.block;
         const int step = search_.field.step;
@@ -109,8 +110,8 @@ private:
 
     // Moves a column down, and the block, if any, on to it and off the `passed` one.
     template <class Sum, class Run>
-    void slide(WholeSums<Sum> sums, const ColumnChange& change, Run* column, const Run* passed,
-               Run* block, Shift corner, bool is_scored) {
+    [[gnu::always_inline]] void slide(WholeSums<Sum> sums, const ColumnChange& change, Run* column,
+                                      const Run* passed, Run* block, Shift corner, bool is_scored) {
         const auto move_down = [&](const auto& then) {
             sums.move_down(runs(), search_.block * search_.block, change, column, then);
         };
@@ -132,8 +133,9 @@ private:
     }
 
     template <class Sum, class Run>
-    void slide(PartialSums<Sum> sums, const ColumnChange& change, Run* column, const Run* passed,
-               Run* block, Shift /*corner*/, bool is_scored) {
+    [[gnu::always_inline]] void slide(PartialSums<Sum> sums, const ColumnChange& change,
+                                      Run* column, const Run* passed, Run* block, Shift /*corner*/,
+                                      bool is_scored) {
         sums.move_down(runs(), change, column);
         if (block)
             sums.move_on(runs(), column, passed, block);

@@ -34,8 +34,8 @@ struct WholeSums {
 
     // Moves a column down, and calls then(offset, its sum).
     template <class Then>
-    static void move_down(int runs, uint32_t n, const ColumnChange& change, Run* column,
-                          const Then& then) {
+    [[gnu::always_inline]] static void move_down(int runs, uint32_t n, const ColumnChange& change,
+                                                 Run* column, const Then& then) {
         const uint32_t entering = n * change.entering;
         const uint32_t leaving = n * change.leaving;
         Sum* const sums = *column;
@@ -59,7 +59,8 @@ struct PartialSums {
     using Run = Overlaps<Sum>;
     static constexpr bool is_whole = false;
 
-    static void move_down(int runs, const ColumnChange& change, Run* column) {
+    [[gnu::always_inline]] static void move_down(int runs, const ColumnChange& change,
+                                                 Run* column) {
         if (change.entering == no_data && change.leaving == no_data)
             return;
         const auto mask_of = [](uint32_t sample) { return -uint32_t{sample != no_data}; };
@@ -85,7 +86,8 @@ struct PartialSums {
         }
     }
 
-    static void move_on(int runs, const Run* column, const Run* passed, Run* block) {
+    [[gnu::always_inline]] static void move_on(int runs, const Run* column, const Run* passed,
+                                               Run* block) {
         for (int run = 0; run < runs; run++) {
             const auto move = [&](auto term) {
                 CF_NO_OVERLAP
@@ -103,7 +105,7 @@ struct PartialSums {
     }
 
     // As Overlap::score. A flat block has no covariance either, and 0 times infinity is NaN.
-    static void score(int runs, int side, const Run* block, float* scores) {
+    [[gnu::always_inline]] static void score(int runs, int side, const Run* block, float* scores) {
         for (int run = 0; run < runs; run++, scores += offset_run) {
             const Run& sums = block[run];
             CF_NO_OVERLAP
@@ -159,7 +161,7 @@ public:
     float* const scales; // infinite for a flat block, which has no covariance: its scores are NaN
 
 private:
-    void measure(int width, int side) const {
+    [[gnu::always_inline]] void measure(int width, int side) const {
         uint32_t sum = 0;
         uint64_t squares = 0;
         for (int x = 0; x < side - 1; x++) {
