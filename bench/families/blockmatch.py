@@ -162,7 +162,7 @@ def on_one_thread(format: str, times_the_peer: float) -> Row:
         bench.cpu_filter(result, graph, *clips(bench, format, images), count=3)
         result.peers["OpenCV"] = None
         if find_spec("cv2"):
-            peer = time_on_cpu(lambda: box_sum_match_with_opencv(images, sides(15), 8), count=3)
+            peer = time_on_cpu(lambda: box_sum_match_with_opencv(images, sides(15), 8), count=1)
             result.target, result.peers["OpenCV"] = peer / times_the_peer, peer
 
     return Row(f"blockmatch, {format}, {FULL_HD}, one thread", measure, needs_gpu=False)
