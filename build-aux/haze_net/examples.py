@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What the net learns from: each scene in three views, and some pixels to judge its answer by."""
+"""What the net learns from: each scene in two views, and some pixels to judge its answer by."""
 
 import random
 
@@ -14,14 +14,25 @@ from .weather import hazed
 
 # In blocks: those of wide, square and upright footage, and of small pictures.
 SIZES = [(176, 256)] * 3 + [(180, 320), (168, 240), (200, 300), (320, 180), (120, 160), (48, 72)]
-JUDGED_PIXELS = 16, 24
-REAL_SHARE, CLEAR_SHARE = 0.02, 0.4
+# Squares of four pixels, down and across.
+JUDGED = 12, 16
+REAL_SHARE, CLEAR_SHARE = 0.025, 0.4
 
 Examples = dict[str, Tensor]
 
 
 def judged(planes: Tensor) -> Tensor:
-    return interpolate(planes, JUDGED_PIXELS, mode="nearest-exact").flatten(2).mT
+    """The first corner of each square, then the second, and so on."""
+    corners = [
+        interpolate(
+            planes[..., y:, x:][..., : planes.shape[2] - 2, : planes.shape[3] - 2],
+            JUDGED,
+            mode="nearest-exact",
+        )
+        for y in (0, 2)
+        for x in (0, 2)
+    ]
+    return torch.cat(corners, 2).flatten(2).mT
 
 
 def recorded(dice: Dice, picture: Tensor) -> Tensor:
@@ -51,54 +62,93 @@ def blank(picture: Tensor, wanted: Tensor) -> Tensor:
     )
 
 
-def batch(photographs: Photographs, count: int) -> Examples:
-    dice = Dice(count, *random.choice(SIZES), photographs.planes.device)
-    kind = dice.uniform()
-    is_real, is_hazed = (kind < REAL_SHARE).float(), (kind > REAL_SHARE + CLEAR_SHARE).float()
-    is_clear, freedom = 1 - is_real - is_hazed, 1 - is_real
+def veiled_views(dice: Dice, picture: Tensor, first_veil: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Two that must get near answers, and the veil between them."""
+    first, veil = recorded(dice, picture), dice.uniform(0.005, 0.06)
+    brightest = first.amax((1, 2, 3), keepdim=True)
+    gray = lerp(brightest, dice.uniform(0.75, 1), dice.uniform(-0.5, 2).clamp(0, 1))
+    first = lerp(first, gray, first_veil)
+    return first, lerp(first, gray, veil), veil
+
+
+def same_view(dice: Dice, picture: Tensor, dashboard: Tensor) -> Tensor:
+    """One that must get the picture's own answer."""
+    moved = interpolate(trimmed(picture), dice.size, mode="bicubic")
+    moved = scenes.sharpened(moved, dice.uniform(-0.2, 0.4)) * dice.normal(0.02).exp()
+    moved = recorded(dice, moved)
+    if random.random() < 0.3:
+        rows = 2 * int(dice.size[0] * random.uniform(0.08, 0.45))
+        return torch.cat([moved, dashboard[..., :rows, :]], 2)
+    return scenes.with_graphics(dice, moved)
+
+
+def some_scenes(
+    dice: Dice, photographs: Photographs, is_real: Tensor, is_clear: Tensor
+) -> tuple[Tensor, ...]:
+    """The pictures, their distances and skies, and which are of the night and of the country."""
+    freedom = 1 - is_real
+    # Pale photographs are the hard ones to judge, so they come more often.
+    one, other = dice.pick(photographs.clear), dice.pick(photographs.clear)
+    is_paler = photographs.shadow[other] > photographs.shadow[one]
     chosen = torch.where(
-        is_real.flatten() > 0, dice.pick(photographs.hazy), dice.pick(photographs.clear)
+        is_real.flatten() > 0, dice.pick(photographs.hazy), other.where(is_paler, one)
     )
     upper, lower = (
         scenes.framed(dice, photographs.planes[indices], freedom, is_clear)
         for indices in (chosen, dice.pick(photographs.clear))
     )
+    is_country = photographs.is_country[chosen].view_as(is_real)
     scene, distance, sky = scenes.joined(dice, upper, lower, freedom).split([3, 1, 1], 1)
+    scene = lerp(scene, scenes.backlit(dice, scene, sky), dice.chance(0.2) * freedom)
+    scene = lerp(
+        scene,
+        scenes.close_up(dice, scene, distance),
+        dice.chance(0.12) * is_clear * (1 - is_country),
+    )
+    scene = lerp(scene, scenes.blurred(dice, scene, 2), dice.chance(0.08))
     scene = scenes.graded(dice, scene, freedom, is_clear)
-    scene = lerp(scene, scenes.deepened(dice, scene), is_hazed)
-    scene = lerp(scene, scenes.artwork(dice, scene), dice.chance(0.14) * is_clear)
+    scene = lerp(scene, scenes.artwork(dice, scene), dice.chance(0.1) * is_clear)
+    scene = lerp(scene, scenes.surface(dice), dice.chance(0.07) * is_clear)
+    scene = lerp(scene, scenes.test_card(dice, scene), dice.chance(0.03) * freedom)
     is_night = dice.chance(0.1) * freedom
     scene = lerp(scene, scene ** dice.uniform(1.3, 3) * dice.uniform(0.5, 1.2), is_night).clamp(
         0, 1
     )
-    weather = hazed(
-        dice, scene, distance, sky, is_hazed, is_night, photographs.is_country[chosen].view_as(kind)
-    )
+    return scene, distance, sky, is_night, is_country
 
-    near = scenes.dashboard(dice)
-    inside = scenes.sharpened(scene, -dice.uniform()).roll(1, 0) * dice.uniform(
-        0.1, 0.5
-    ) + dice.uniform(0, 0.08)
+
+def batch(photographs: Photographs, count: int) -> Examples:
+    dice = Dice(count, *random.choice(SIZES), photographs.planes.device)
+    kind = dice.uniform()
+    is_real, is_hazed = (kind < REAL_SHARE).float(), (kind > REAL_SHARE + CLEAR_SHARE).float()
+    is_clear = 1 - is_real - is_hazed
+    scene, distance, sky, is_night, is_country = some_scenes(dice, photographs, is_real, is_clear)
+    weather = hazed(dice, scene, distance, sky, is_hazed, is_night, is_country)
+
+    dashboard = scenes.dashboard(dice, scene)
+    rim = dice.uniform(-0.2, 0.7) + dice.normal(0.12) * dice.x**2 + dice.normal(0.06) * dice.x
+    near = dice.chance(0.04 + 0.07 * is_hazed) * ((dice.y - rim) * 30).clamp(0, 1)
     dusk = 1 - dice.chance(0.15) * dice.uniform(0, 0.8) * (1 - is_night)
     lens = dusk * (1 - dice.uniform(-0.1, 0.1).relu() * (dice.x**2 + dice.y**2))
-    picture, wanted = (lerp(p, inside, near) * lens for p in (weather.picture, weather.wanted))
+    is_gray = dice.chance(0.04 + 0.02 * is_clear)
+    picture, wanted = (lerp(p, dashboard, near) * lens for p in (weather.picture, weather.wanted))
+    picture, wanted = (lerp(p, rule.luma(p), is_gray) for p in (picture, wanted))
 
-    # The second view must get the same answer, and the third, a little more veiled, a near one.
-    moved = interpolate(trimmed(picture), dice.size, mode="bicubic")
-    moved = scenes.sharpened(moved, dice.uniform(-0.2, 0.4)) * dice.normal(0.02).exp()
-    first = recorded(dice, picture)
-    added_veil = dice.uniform(0.005, 0.05)
-    views = [
-        first,
-        scenes.with_graphics(dice, recorded(dice, moved)),
-        lerp(first, dice.uniform(0.75, 0.95) * dusk, added_veil),
-    ]
-    grids = [rule.grid_of(view) for view in views]
+    if random.random() < 0.25:
+        # A veil on a pale picture has no sure level, but that must still rise smoothly.
+        is_veiled = is_clear * dice.chance(0.6)
+        is_clear = is_clear - is_veiled
+        first, second, added_veil = veiled_views(dice, picture, is_veiled * dice.uniform(0, 0.5))
+    else:
+        first, second = recorded(dice, picture), same_view(dice, picture, dashboard * dusk)
+        added_veil = torch.zeros_like(kind)
+    grids = [rule.grid_of(view) for view in (first, second)]
     pixels = judged(picture)
     before = rule.luma(pixels, -1).mean(1, keepdim=True)
     examples = {
         "features": torch.stack([rule.features(grid) for grid in grids], 1),
         "airlight": torch.stack([grid.airlight.flatten(1) for grid in grids], 1),
+        "overview": torch.stack([rule.overview(grid) for grid in grids], 1),
         "pixels": pixels,
         "veils": judged(rule.refined_veils(grids[0])),
         "wanted": lerp(
@@ -108,6 +158,7 @@ def batch(photographs: Photographs, count: int) -> Examples:
         "transmission": judged(lerp(weather.transmission, torch.ones_like(near), near)),
         "level": weather.level.flatten(),
         "added_veil": added_veil.flatten(),
+        "is_even": (weather.is_even * is_hazed).flatten(),
         "is_real": is_real.flatten(),
         "is_clear": is_clear.flatten(),
     }

@@ -10,19 +10,18 @@ from torch import Tensor
 
 POINTS = 40, 64  # down and across
 REGIONS = 40
-FEATURES = 10
+FEATURES = 8
 POOLED, VOTES = 48, 16
 # Inputs and outputs.
 LAYERS = {
-    "points": (4 * FEATURES, 32),
-    "quarters": (128, 32),
+    "spots": (3 * FEATURES, 32),
+    "quarters": (64, 64),
     "region": (128, POOLED + VOTES),
     "frame": (64, 64),
     "hidden": (64, 64),
     "answer": (64, 8),
 }
-# Clear pictures are to read below the first, and hazy ones above the second. The filter's gate
-# opens between them.
+# Clear pictures are to read below the first, and hazy ones above the second.
 GATE = 0.08, 0.25
 
 Weights = dict[str, Tensor]  # nets, by inputs and then the bias, by outputs
@@ -41,9 +40,16 @@ class Steering:
 
 
 def in_regions(planes: Tensor) -> Tensor:
-    """Regions of 8x8 points in Z order, so that each layer takes four neighbours in a row."""
+    """The mean, least and greatest of each 2x2 points. A region has 4x4 of those, in Z order."""
     split = planes.reshape(-1, FEATURES, POINTS[0] // 8, 2, 2, 2, POINTS[1] // 8, 2, 2, 2)
-    return split.permute(0, 2, 6, 3, 7, 4, 8, 5, 9, 1).flatten(1)
+    fours = split.permute(0, 2, 6, 3, 7, 4, 8, 5, 9, 1).reshape(len(planes), -1, 4, FEATURES)
+    return torch.cat([fours.mean(2), fours.amin(2), fours.amax(2)], 2).flatten(1)
+
+
+def pool(values: Tensor) -> Tensor:
+    """The mean and the greatest of each four neighbours."""
+    fours = values.view(-1, 4, values.shape[-1])
+    return torch.cat([fours.mean(1), fours.max(1).values], 1)
 
 
 def initial(nets: int, device: str) -> Weights:
@@ -54,27 +60,25 @@ def initial(nets: int, device: str) -> Weights:
     return weights
 
 
-def steer(weights: Weights, features: Tensor, airlight: Tensor) -> Steering:
+def steer(weights: Weights, features: Tensor, overview: Tensor) -> Steering:
     """Each member is nets by pictures by 1 by its values, to broadcast over pixels."""
     nets, count = len(weights["answer"]), len(features)
     groups = math.gcd(count, 64)
 
     def layer(name: str, values: Tensor) -> Tensor:
         # In groups, since a GPU gives each product's gradient to only one multiprocessor.
-        rows = values.reshape(len(values), groups, -1, LAYERS[name][0])
-        own = weights[name][:, None].expand(-1, groups, -1, -1).to(values.dtype)
-        matrix, bias = (part.contiguous() for part in (own[:, :, :-1], own[:, :, -1:]))
-        return (rows @ matrix + bias).flatten(1, 2)
+        rows = values.reshape(nets * groups, -1, LAYERS[name][0])
+        own = weights[name].to(values.dtype)[:, None].expand(-1, groups, -1, -1).flatten(0, 1)
+        return torch.baddbmm(own[:, -1:], rows, own[:, :-1])
 
-    features = features if features.is_cuda else features.float()
-    regions = layer("region", layer("quarters", layer("points", features[None]).relu()).relu())
+    seen = (features if features.is_cuda else features.float()).expand(nets, -1, -1)
+    regions = layer("region", pool(layer("quarters", pool(layer("spots", seen).relu_())).relu_()))
     found, votes = regions.float().view(nets, count, REGIONS, -1).split([POOLED, VOTES], -1)
     attention = votes.clamp(-8, 8).softmax(2).repeat(1, 1, 1, POOLED // VOTES)
-    frame = torch.cat(
-        [(found.relu() * attention).sum(2), (4 * airlight - 3).expand(nets, -1, -1)], -1
-    )
+    frame = torch.cat([(found.relu() * attention).sum(2), overview.expand(nets, -1, -1)], -1)
     frame = torch.nn.functional.pad(frame, (0, LAYERS["frame"][0] - frame.shape[-1]))
-    answer = layer("answer", layer("hidden", layer("frame", frame).relu()).relu())[:, :, None]
+    answer = layer("answer", layer("hidden", layer("frame", frame).relu()).relu())
+    answer = answer.view(nets, count, 1, -1)
     level, share, sure, own, brightness, gain, tint, most = answer.split(1, -1)
     # The veils are measured against the airlight as it was found.
     gain = 2 ** (0.8 * gain.sigmoid() - 0.5)
@@ -82,9 +86,9 @@ def steer(weights: Weights, features: Tensor, airlight: Tensor) -> Steering:
         0.25 * level,
         (0.6 + 0.5 * share.sigmoid()) / gain,
         sure.sigmoid() * gain,
-        0.2 * own.sigmoid(),
-        brightness.sigmoid(),
-        0.8 + 0.15 * most.sigmoid(),
+        0.3 * own.sigmoid() - 0.1,
+        1.2 * brightness.sigmoid() - 0.3,
+        0.75 + 0.2 * most.sigmoid(),
         gain,
         0.4 + 1.2 * tint.sigmoid(),
     )
@@ -102,7 +106,7 @@ def write_header(weights: Weights, net: int, path: Path) -> None:
         "// clang-format off",
         "// NOLINTBEGIN",
         "namespace cf::dehaze {",
-        f"constexpr Net net_{net}{{",
+        "constexpr Net net_weights{",
     ]
     for name in LAYERS:
         rows = [",".join(f"{value:.3f}" for value in row) for row in weights[name][net].tolist()]

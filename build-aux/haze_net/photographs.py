@@ -23,6 +23,7 @@ COUNTRY = "flickr-forest", "flickr-road", "flickr-field", "flickr-mountain", "fl
 class Photographs:
     planes: Tensor  # bytes: R, G, B, distance and sky
     is_country: Tensor  # 1 or 0
+    shadow: Tensor  # the dark channel that a tenth of each lies below
     clear: Tensor  # indices into them
     hazy: Tensor
 
@@ -66,8 +67,10 @@ def load(folder: Path, device: str) -> tuple[Photographs, Photographs]:
 
     planes = torch.stack([planes_of(row["name"]) for row in rows]).to(device)
     is_country = torch.tensor([float(row["name"].startswith(COUNTRY)) for row in rows]).to(device)
+    darkest = planes[:, :3, ::4, ::4].amin(1).flatten(1)
+    shadow = darkest.sort().values[:, darkest.shape[1] // 10]
     training, held_out = (
-        Photographs(planes, is_country, indices("clear", held), indices("hazy", held))
+        Photographs(planes, is_country, shadow, indices("clear", held), indices("hazy", held))
         for held in (False, True)
     )
     return training, held_out

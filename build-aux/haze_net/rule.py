@@ -2,7 +2,8 @@
 """dehaze's own steps, for batches and with gradients, on pictures whose pixels are its blocks.
 
 tests/dehaze/reference/ defines them. Bars and dim pictures are left out, since the filter crops
-and scales before it asks the net. So are its guards for print, dashboards and great lifts.
+and scales before it asks the net. So are its guards for paint and for bars. The filter's
+luma share and sure veil differ from those here: they were set on real pairs, after training.
 """
 
 from dataclasses import dataclass
@@ -45,7 +46,6 @@ class Grid:
     mean: Tensor
     darkest: Tensor
     edge: Tensor
-    ink: Tensor
     trust: Tensor
     patch: Tensor  # the darkest colour around each cell
     airlight: Tensor
@@ -58,8 +58,11 @@ def grid_of(blocks: Tensor) -> Grid:
     peak, strongest = max_pool2d(lumas, 2), mean.amax(1, keepdim=True)
     ink = ramp(0.3, 0.15, darkest.amin(1, keepdim=True) / (strongest + 1e-6))
     ink = ink * ramp(0.15, 0.3, strongest)
-    doubt = torch.maximum(ramp(0.97, 0.985, peak), ramp(0.03, 0.015, peak))
-    trust = window_minimum(1 - torch.maximum(doubt, 0.7 * ink), 1)
+    edge = (steps / 2 - 0.001).relu()
+    dark_print = ramp(0.55, 0.4, luma(darkest) / peak.clamp(min=0.1)) * ramp(0.01, 0.03, edge)
+    nearness = ink.maximum(dark_print).maximum(ramp(0.2, 0.12, luma(darkest)))
+    doubt = ramp(0.97, 0.985, peak).maximum(ramp(0.03, 0.015, peak)).maximum(0.7 * nearness)
+    trust = window_minimum(1 - doubt, 1)
     radius = max(round(max(trust.shape[2:]) / 32), 1)
     patch = torch.minimum(darkest, window_minimum(darkest + 1 - trust, radius))
 
@@ -67,24 +70,31 @@ def grid_of(blocks: Tensor) -> Grid:
     paint = ramp(0.0006, 0.0002, peak - luma(mean))
     flat = 64 * veiled.log() + (paint + 1e-30).log()
     area = 2 * flat.logsumexp((2, 3), keepdim=True) - (2 * flat).logsumexp((2, 3), keepdim=True)
-    is_logo = ramp(0.12, 0.06, area.exp() / trust[0].numel())
+    is_logo = ramp(0.18, 0.12, area.exp() / trust[0].numel())
     weight = 64 * veiled.log() + (1 - paint + paint * 2 ** (-120 * is_logo)).log()
     weight = (weight - weight.amax((2, 3), keepdim=True)).exp()
     airlight = (total(weight * mean) / total(weight)).clamp(min=1 / 255)
     white, lit = total(ramp(0.97, 0.985, luma(mean))), total(ramp(0.015, 0.03, luma(mean)))
-    airlight = lerp(airlight, torch.ones_like(airlight), ramp(0.06, 0.16, white / lit.clamp(min=1)))
-    return Grid(mean, darkest, (steps / 2 - 0.001).relu(), ink, trust, patch, airlight)
+    airlight = lerp(airlight, torch.ones_like(airlight), ramp(0.11, 0.2, white / lit.clamp(min=1)))
+    return Grid(mean, darkest, edge, trust, patch, airlight)
+
+
+def overview(grid: Grid) -> Tensor:
+    """The airlight, and the mean and deviation of the dark channel and of the luma."""
+    values = torch.cat([grid.patch.amin(1, keepdim=True), luma(grid.mean)], 1)
+    mean, square = (total(grid.trust * values**n) / (total(grid.trust) + 1e-3) for n in (1, 2))
+    deviation = ((square - mean**2).relu() + 1e-4).sqrt()
+    return torch.cat([4 * grid.airlight - 3, 4 * mean - 2, 8 * deviation - 1], 1).flatten(1)
 
 
 def features(grid: Grid) -> Tensor:
     """What the net sees at each point, which stands for two by two cells."""
-    cells = torch.cat([grid.mean, grid.edge, grid.ink, -grid.darkest, luma(grid.mean)], 1)
+    cells = torch.cat([grid.mean, grid.edge, -grid.darkest, luma(grid.mean)], 1)
     cells = interpolate(cells, [2 * side for side in POINTS], mode="nearest-exact")
-    red, green, blue, edge, ink = avg_pool2d(cells[:, :5], 2).split(1, 1)
-    darkest, brightest = -max_pool2d(cells[:, 5:8], 2), max_pool2d(cells[:, 8:], 2)
+    red, green, blue, edge = avg_pool2d(cells[:, :4], 2).split(1, 1)
+    darkest, brightest = -max_pool2d(cells[:, 4:7], 2), max_pool2d(cells[:, 7:], 2)
     light = luma(torch.cat([red, green, blue], 1))
     scale = 1 / (light + 0.04)
-    height = torch.linspace(-1, 1, POINTS[0], device=light.device).view(-1, 1)
     planes = [
         4 * light - 2,
         2 * (red - blue) * scale,
@@ -92,8 +102,6 @@ def features(grid: Grid) -> Tensor:
         4 * darkest.amin(1, keepdim=True) * scale - 2,
         4 * ((brightest - luma(darkest)) * scale + 0.01).sqrt() - 2,
         8 * (edge * scale + 0.002).sqrt() - 1.5,
-        ink,
-        height.expand_as(light),
         6 * (darkest.amin(1, keepdim=True) + 0.01).sqrt() - 3,
         6 * (luma(darkest) + 0.01).sqrt() - 3.5,
     ]
@@ -121,13 +129,21 @@ def refined_veils(grid: Grid) -> Tensor:
     return around(slope) * light + around(amount - slope * guide)
 
 
+def tones(light: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean luma, and what a lift of 1 adds to it."""
+    return light.mean(-2, keepdim=True), (light * (1 - light)).mean(-2, keepdim=True) + 1e-4
+
+
+def least_luma(before: Tensor) -> Tensor:
+    return (0.93 * before).minimum(0.14 + 0.56 * before).clamp(max=0.4)
+
+
 def lifted(pixels: Tensor, before: Tensor, share: Tensor | float) -> Tensor:
     """brightness=auto, for pixels by RGB. `before` is the mean luma of the input."""
     light = luma(pixels, -1).clamp(0, 1)
-    after, room = (values.mean(-2, keepdim=True) for values in (light, light * (1 - light)))
-    least = torch.minimum(0.93 * before, 0.14 + 0.56 * before).clamp(max=0.4)
-    wanted = torch.maximum(least, (after + share * (before - after)).clamp(max=0.55))
-    return pixels * (1 + ((wanted - after) / (room + 1e-4)).clamp(0, 1) * (1 - light))
+    after, room = tones(light)
+    wanted = least_luma(before).maximum((after + share * (before - after)).clamp(max=0.55))
+    return pixels * (1 + ((wanted - after) / room).clamp(0, 1) * (1 - light))
 
 
 def cleared(
@@ -141,10 +157,13 @@ def cleared(
     air = ((gray + (airlight - gray) * steering.airlight_tint) * steering.airlight_gain).clamp(
         0.004, 1
     )
-    light = luma(pixels, -1)
-    transmission = torch.maximum(1 - removal, 1 - steering.most_haze * light / luma(air, -1)).clamp(
-        0.2, 1
-    )
-    solved = (pixels - air) / transmission + air
-    result = lifted(solved, light.mean(-2, keepdim=True), steering.brightness)
+    light, air_light = luma(pixels, -1), luma(air, -1)
+    least = (1 - steering.most_haze * light / air_light).clamp(min=0.2)
+    before, spare_room = tones(light)
+    after, room = tones(((light - air_light) / least.maximum(1 - removal) + air_light).clamp(0, 1))
+    target = least_luma(before)
+    spare = before + 0.42 * spare_room - target + 1e-3
+    removal = removal * spare / (spare + (target - after - 0.42 * room).relu())
+    transmission = least.maximum(1 - removal.relu())
+    result = lifted((pixels - air) / transmission + air, before, steering.brightness)
     return result.clamp(0, 1), transmission

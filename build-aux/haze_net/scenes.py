@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor, lerp
-from torch.nn.functional import avg_pool2d, grid_sample
+from torch.nn.functional import avg_pool2d, grid_sample, interpolate
 
 from .dice import Dice
 from .rule import luma
@@ -21,14 +21,14 @@ def framed(dice: Dice, planes: Tensor, freedom: Tensor, pale: Tensor) -> Tensor:
     Where `pale` is 1, it may be mostly sky, or a texture with no shadows.
     """
     zoom = 1 - dice.uniform() ** 2 * (0.15 + 0.45 * freedom)
-    zoom = zoom * (1 - dice.chance(0.08) * freedom * dice.uniform(0.3, 0.7))
+    zoom = zoom * (1 - dice.chance(0.05 + 0.07 * pale) * freedom * dice.uniform(0.3, 0.8))
     across, down = (zoom * (1 - dice.chance(0.3) * dice.uniform(0, 0.4) * freedom) for _ in "xy")
     # Past its edges the photograph is mirrored, which gives finer detail than it has.
     across = across * (1 + dice.chance(0.3) * freedom * dice.uniform(0, 0.9))
     skyward = dice.chance(0.12) * pale
     down = lerp(down, dice.uniform(0.4, 0.8), skyward)
-    turned = dice.chance(0.1) * freedom
-    x, y = dice.x * dice.sign(), dice.y * (1 - 2 * dice.chance(0.03) * freedom)
+    turned = dice.chance(0.05) * freedom
+    x, y = dice.x * dice.sign(), dice.y
     tiled = dice.chance(0.06) * pale
     x, y = (
         lerp(v, (v * dice.uniform(4, 14)).sin().asin() * dice.uniform(0.05, 0.2), tiled)
@@ -50,15 +50,32 @@ def joined(dice: Dice, upper: Tensor, lower: Tensor, freedom: Tensor) -> Tensor:
     )
 
 
-def deepened(dice: Dice, picture: Tensor) -> Tensor:
-    """With truer blacks. A photograph's own faint haze would teach the net to leave some."""
-    darkest = avg_pool2d(picture.amin(1, keepdim=True), 4).amin((2, 3), keepdim=True)
-    black = darkest.clamp(0, 0.15) * dice.uniform()
-    return ((picture - black) / (1 - black)).clamp(0, 1)
-
-
 def sharpened(picture: Tensor, amount: Tensor) -> Tensor:
     return lerp(picture, avg_pool2d(picture, 3, 1, 1, count_include_pad=False), -amount)
+
+
+def blurred(dice: Dice, picture: Tensor, side: int) -> Tensor:
+    return interpolate(
+        sharpened(avg_pool2d(picture, side), -dice.uniform()), dice.size, mode="bicubic"
+    )
+
+
+def close_up(dice: Dice, picture: Tensor, distance: Tensor) -> Tensor:
+    """With the distance out of focus, which is as smooth as mist."""
+    is_far = ((distance - distance.mean((2, 3), keepdim=True) + dice.uniform(0, 0.2)) * 8).clamp(
+        0, 1
+    )
+    return lerp(picture, blurred(dice, picture, random.choice([3, 5, 8])), is_far).clamp(0, 1)
+
+
+def backlit(dice: Dice, picture: Tensor, sky: Tensor) -> Tensor:
+    """With a sky that is nearly or wholly blown, over darker ground."""
+    ground = picture ** dice.uniform(1, 1.5) * dice.uniform(0.6, 1)
+    return lerp(
+        ground,
+        lerp(picture * dice.uniform(1, 1.4), torch.ones_like(picture), dice.uniform(0, 0.6)),
+        sky,
+    ).clamp(0, 1)
 
 
 def graded(dice: Dice, picture: Tensor, freedom: Tensor, pale: Tensor) -> Tensor:
@@ -69,7 +86,7 @@ def graded(dice: Dice, picture: Tensor, freedom: Tensor, pale: Tensor) -> Tensor
         picture.roll(random.choice([1, 2]), 1),
         dice.chance(0.12) * freedom * dice.uniform(0.3, 1),
     )
-    picture = lerp(luma(picture), picture, dice.uniform(0.55, 1.2) * dice.chance(0.96))
+    picture = lerp(luma(picture), picture, dice.uniform(0.5, 1.2) * dice.chance(0.98))
     high_key = pale * dice.chance(0.15) * dice.uniform(0, 0.5)
     low_key = dice.chance(0.3) * dice.uniform(0, 0.4)
     picture = picture.clamp(1e-4, 1) ** (dice.normal(0.12) + freedom * (low_key - high_key)).exp()
@@ -99,10 +116,40 @@ def artwork(dice: Dice, picture: Tensor) -> Tensor:
     return lerp(lerp(drawn, abstract, dice.chance(0.2)), shaded, dice.chance(0.1)).clamp(0, 1)
 
 
-def dashboard(dice: Dice) -> Tensor:
-    """Where something near, and so free of haze, fills the bottom of some pictures."""
-    rim = dice.uniform(0, 0.8) + dice.normal(0.12) * dice.x**2 + dice.normal(0.06) * dice.x
-    return dice.chance(0.1) * ((dice.y - rim) * 30).clamp(0, 1)
+def surface(dice: Dice) -> Tensor:
+    """A wall, a cloth or a sign that fills the picture, in soft light."""
+    grain = dice.noise(random.randint(20, 160), random.randint(20, 240)) * dice.uniform(0.3, 1) ** 2
+    slant = (
+        dice.y * dice.normal(25) + dice.x * dice.normal(15) + dice.noise(3, 3) * dice.uniform(0, 3)
+    )
+    joints = (slant.sin() - dice.uniform(0.5, 1.2)).relu() * dice.uniform(-3, 3)
+    light = dice.noise(2, 3, "bicubic") * dice.uniform(0.02, 0.15)
+    ground = dice.uniform(0.35, 0.85) * dice.tint(dice.uniform() ** 2 * 0.4)
+    ground = ground * (0.2 * grain + 0.3 * joints + light).exp()
+    words = printed(dice, dice.uniform(-1, 1), dice.uniform(0.04, 0.3)) * (dice.noise(4, 3) > 0.3)
+    return (ground * (1 - words * dice.chance(0.4) * dice.uniform(0.4, 0.9))).clamp(0, 1)
+
+
+def test_card(dice: Dice, picture: Tensor) -> Tensor:
+    """Blocks of strong colour, on which a veil is plain to see."""
+    blocks = dice.noise(random.choice([1, 2, 6, 12]), random.randint(5, 16), "nearest", 3)
+    blocks = (blocks * dice.uniform(0.5, 2.5) ** 3 + 0.2).clamp(0, 1)
+    blocks = blocks * (1 - torch.rand_like(blocks[:, :1]) * dice.uniform(-0.5, 0.6).relu())
+    return lerp(blocks, picture, (dice.noise(6, 8, "nearest") > dice.uniform(0.5, 2)).float())
+
+
+def dashboard(dice: Dice, scene: Tensor) -> Tensor:
+    """Something near and dark, and so free of haze: plain, or with ledges, gaps and glints."""
+    plain = dice.uniform(0.03, 0.15) * (dice.noise(6, 12) * dice.uniform(0, 0.5)).exp()
+    curve = dice.y * dice.uniform(2, 8) + dice.noise(3, 3, "bicubic") * dice.uniform(0, 1.2)
+    ledges = ((curve + (curve * dice.uniform(1, 4)).sin()) / 3).remainder(1) ** dice.uniform(0.5, 2)
+    ledges = ledges * dice.uniform(0.15, 0.5) * (0.7 + 0.4 * dice.noise(3, 4)).clamp(0, 1)
+    things = lerp(scene, blurred(dice, scene, 8), dice.uniform()).roll(1, 0).clamp(0, 1) ** 2
+    shapes = lerp(ledges, things * dice.uniform(0.1, 0.5), dice.uniform(-1, 1.2).clamp(0, 1))
+    shading = lerp(plain, shapes + dice.uniform() ** 2 * 0.05, dice.uniform(-0.7, 3).clamp(0, 1))
+    glints = (dice.noise(30, 40) - 2.2).relu() * dice.noise(3, 3).relu() * dice.chance(0.3)
+    grain = torch.randn_like(glints) * dice.uniform() ** 2 * 0.01
+    return (shading * dice.tint(0.08, -0.04) + glints + grain).clamp(0, 1)
 
 
 @cache
@@ -136,7 +183,7 @@ def with_graphics(dice: Dice, picture: Tensor) -> Tensor:
 
     for _ in range(2):
         is_logo = dice.chance(0.35)
-        half_width = lerp(dice.uniform(0.1, 0.9), dice.uniform(0.04, 0.2), is_logo)
+        half_width = lerp(dice.uniform(0.1, 1.2).clamp(max=0.95), dice.uniform(0.04, 0.2), is_logo)
         half_height = lerp(dice.uniform(0.025, 0.11), dice.uniform(0.05, 0.22), is_logo)
         middle = dice.sign() * (1 - dice.uniform() ** 2 * 0.8) * (1 - half_height)
         box = ((dice.x - dice.uniform(-1, 1) * (1 - half_width)).abs() < half_width) * dice.chance(

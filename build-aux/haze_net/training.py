@@ -19,61 +19,92 @@ RATE, DECAY = 0.02, 0.04
 # How much each term counts.
 TERMS = {
     "picture": 1.0,
-    "transmission": 0.25,
-    "noise": 0.4,
-    "level": 0.25,
-    "false_alarm": 0.1,
-    "miss": 0.035,
-    "same_picture": 1.3,
-    "same_level": 0.3,
-    "smooth_level": 3.0,
-    "smooth_picture": 1.0,
+    "even_picture": 1.5,
+    "structure": 0.5,
+    "faded": 0.2,
+    "transmission": 0.1,
+    "noise": 0.5,
+    "level": 0.14,
+    "false_alarm": 0.12,
+    "miss": 0.04,
+    "real_miss": 0.1,
+    "same_picture": 3.5,
+    "same_level": 0.35,
+    "smooth_level": 10.0,
+    "smooth_picture": 2.0,
+    "agree": 0.1,
 }
+
+
+def in_squares(picture: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """SSIM, and the contrast that is lacking, over the judged squares."""
+    picture, wanted = (p.unflatten(-2, (4, -1)) for p in (picture, wanted))
+    mean, wanted_mean = picture.mean(-3, keepdim=True), wanted.mean(-3, keepdim=True)
+    picture, wanted = picture - mean, wanted - wanted_mean
+    spread, wanted_spread, shared = (
+        product.mean(-3, keepdim=True) + 4.5e-4
+        for product in (picture**2, wanted**2, picture * wanted)
+    )
+    alike = (2 * mean * wanted_mean + 1e-4) / (mean**2 + wanted_mean**2 + 1e-4)
+    alike = alike * 2 * shared / (spread + wanted_spread)
+    return alike.mean((2, 3, 4)), (wanted_spread / spread).log().relu().mean((2, 3, 4))
 
 
 def judge(weights: net.Weights, chosen: Examples) -> dict[str, Tensor]:
     """The terms of the loss and the level as read, each nets by examples."""
     given = {name: values.float() for name, values in chosen.items() if name != "features"}
     airlight = given["airlight"]
-    answers = net.steer(weights, chosen["features"].flatten(0, 1), airlight.flatten(0, 1))
-    first, same, veiled = (
-        net.Steering(*(values[:, view::3] for values in vars(answers).values()))
-        for view in range(3)
+    answers = net.steer(weights, chosen["features"].flatten(0, 1), given["overview"].flatten(0, 1))
+    first, second = (
+        net.Steering(*(values[:, view::2] for values in vars(answers).values())) for view in (0, 1)
     )
-
-    def cleared(steering: net.Steering, view: int) -> tuple[Tensor, Tensor]:
-        """On the first view's pixels, whose veils were measured against its own airlight."""
-        own, found = airlight[:, None, 0], airlight[:, None, view]
-        ratio = rule.luma(found, -1) / rule.luma(own, -1)
-        steering = replace(
-            steering,
-            share=steering.share / ratio,
-            sure_veil=steering.sure_veil * ratio,
-            own_veil=steering.own_veil * ratio,
+    # The first view's pixels judge both, and their veils were measured against its own airlight.
+    own, found = airlight[:, None, 0], airlight[:, None, 1]
+    ratio = rule.luma(found, -1) / rule.luma(own, -1)
+    rescaled = replace(
+        second,
+        share=second.share / ratio,
+        sure_veil=second.sure_veil * ratio,
+        own_veil=second.own_veil * ratio,
+    )
+    picture, transmission = rule.cleared(given["pixels"], given["veils"], own, first)
+    pixels, veils = (given[name].chunk(4, 1)[0].repeat(2, 1, 1) for name in ("pixels", "veils"))
+    both = net.Steering(
+        *(
+            torch.cat(pair, 1)
+            for pair in zip(vars(first).values(), vars(rescaled).values(), strict=True)
         )
-        return rule.cleared(given["pixels"], given["veils"], found, steering)
+    )
+    one, other = rule.cleared(pixels, veils, torch.cat([own, found]), both)[0].chunk(2, 1)
+    moved = (one - other).abs().mean((2, 3))
 
-    def apart(one: Tensor, other: Tensor) -> Tensor:
-        return (one - other).abs().mean((2, 3))
-
-    picture, transmission = cleared(first, 0)
-    level, same_level, veiled_level = (s.level[..., 0, 0] for s in (first, same, veiled))
+    levels = both.level.view(len(moved), 2, -1).transpose(0, 1)
+    level, rise = levels[0], levels[1].relu() - levels[0].relu()
     truth, is_real, is_clear = given["level"], given["is_real"], given["is_clear"]
     is_plain = rule.ramp(0.1, 0.25, truth)  # haze that nobody would miss
-    both = torch.stack([level, same_level])
-    rise, added = veiled_level.relu() - level.relu(), given["added_veil"]
-    is_cleared = (is_plain + is_real).clamp(max=1)
+    is_cleared, is_even = (is_plain + is_real).clamp(max=1), given["is_even"]
+    added = given["added_veil"]
+    is_veiled = added.sign()
+    error = ((picture - given["wanted"]) ** 2).mean((2, 3))
+    alike, lacking = in_squares(picture, given["wanted"])
+    missed = softplus((net.GATE[1] - levels) * 20).mean(0)
     return {
-        "picture": is_plain * (((picture - given["wanted"]) ** 2).mean((2, 3)) + 1e-5).sqrt(),
-        "transmission": is_plain * apart(transmission, given["transmission"]),
+        "picture": is_plain * (1 - is_even) * (error + 1e-5).sqrt(),
+        "even_picture": is_plain * is_even * 0.04 * (error / 5e-4).log1p(),
+        "structure": is_plain * (1 - alike),
+        "faded": is_plain * (1 - is_even) * lacking,
+        "transmission": is_plain * (transmission - given["transmission"]).abs().mean((2, 3)),
         "noise": is_cleared * (given["blank"] * (0.55 - transmission).relu()).mean((2, 3)),
-        "level": (1 - is_real) * (level.maximum(-truth.sign() * 9) - truth).abs(),
-        "false_alarm": is_clear * softplus((both - net.GATE[0]) * 20).mean(0),
-        "miss": (is_plain + 2 * is_real) * softplus((net.GATE[1] - both) * 20).mean(0),
-        "same_picture": is_cleared * apart(cleared(same, 1)[0], picture),
-        "same_level": (same_level.relu() - level.relu()).abs(),
-        "smooth_level": (-rise).relu() + (rise - 2 * added).relu(),
-        "smooth_picture": is_cleared * (apart(cleared(veiled, 2)[0], picture) - 1.5 * added).relu(),
+        "level": (truth.sign() + is_clear) * (level.maximum(-truth.sign() * 9) - truth).abs(),
+        "false_alarm": is_clear * softplus((levels - net.GATE[0]) * 20).mean(0),
+        "miss": is_plain * missed,
+        "real_miss": is_real * missed,
+        "same_picture": (1 - is_veiled) * is_cleared * moved,
+        "same_level": (1 - is_veiled) * rise.abs(),
+        "smooth_level": is_veiled * ((-rise).relu() + (rise - 2 * added).relu()),
+        "smooth_picture": is_veiled * is_cleared * (moved - 1.5 * added).relu(),
+        # Each net learns from the others, which err elsewhere.
+        "agree": (levels - levels.detach().mean(1, keepdim=True)).abs().mean(0),
         "read": level,
     }
 
@@ -155,9 +186,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/train-haze-net", description=__doc__)
     parser.add_argument("photographs", type=Path, help="the folder of their archives")
     parser.add_argument("output", type=Path, help="a folder for net_weights_N.h")
-    parser.add_argument("--nets", type=int, default=8)
-    parser.add_argument("--examples", type=int, default=220_000)
-    parser.add_argument("--steps", type=int, default=11_000)
+    parser.add_argument("--nets", type=int, default=6)
+    parser.add_argument("--examples", type=int, default=150_000)
+    parser.add_argument("--steps", type=int, default=10_000)
     parser.add_argument("--batch", type=int, default=256)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -176,4 +207,4 @@ def main() -> None:
     for i in range(args.nets):
         net.write_header(weights, i, args.output / f"net_weights_{i}.h")
     print(f"trained after {time.monotonic() - began:.0f} s", flush=True)
-    report(weights, examples.make(held_out, args.examples // 40, args.batch))
+    report(weights, examples.make(held_out, args.examples // 30, args.batch))

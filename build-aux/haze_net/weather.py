@@ -25,6 +25,13 @@ def mean(values: Tensor) -> Tensor:
     return values.mean((1, 2, 3), keepdim=True)
 
 
+def deepened(dice: Dice, picture: Tensor) -> Tensor:
+    """With truer blacks. A photograph's own faint haze would teach the net to leave some."""
+    darkest = avg_pool2d(picture.amin(1, keepdim=True), 4).amin((2, 3), keepdim=True)
+    black = darkest.clamp(0, 0.15) * dice.uniform()
+    return ((picture - black) / (1 - black)).clamp(0, 1)
+
+
 def optical_depth(dice: Dice, distance: Tensor, sky: Tensor, is_even: Tensor) -> Tensor:
     """About 1 in the mean: a far view, a room, a flat veil or drifting smoke."""
     blurred = interpolate(avg_pool2d(distance, 8), dice.size, mode="bilinear")
@@ -38,6 +45,8 @@ def optical_depth(dice: Dice, distance: Tensor, sky: Tensor, is_even: Tensor) ->
     room = room.clamp(min=0.2) * (dice.x * dice.normal(0.15) + dice.y * dice.normal(0.2)).exp()
     depth = lerp(room, view, dice.chance(0.3 + 0.45 * (mean(sky) > 0.06)))
     drift = dice.noise(3, 4, "bicubic") + 0.5 * dice.noise(7, 10, "bicubic")
+    # A program's guess of the distances is flatter than they are.
+    depth = lerp(depth, torch.ones_like(depth), is_even * dice.chance(0.7) * dice.uniform(0.4, 0.9))
     # Haze that lies low leaves the sky blue.
     depth = depth * (1 - sky * dice.chance(0.1 + 0.25 * is_even) * dice.uniform(0.3, 0.95))
     depth = depth * (drift * (dice.uniform(0, 0.2) + dice.chance(0.1) * dice.uniform(0, 0.4))).exp()
@@ -64,7 +73,7 @@ def mist(dice: Dice, scene: Tensor, distance: Tensor) -> Tensor:
 
 def airlight(dice: Dice, scene: Tensor, is_even: Tensor, is_night: Tensor) -> Tensor:
     """An even gray; or tinted, and brighter towards the light; or the glow of lamps."""
-    level = lerp(dice.uniform(0.76, 1), dice.uniform(0.45, 0.85), dice.chance(0.5) * (1 - is_even))
+    level = lerp(dice.uniform(0.79, 1), dice.uniform(0.45, 0.85), dice.chance(0.6) * (1 - is_even))
     own = scene.mean((2, 3), keepdim=True) + 0.1
     tint = dice.tint(0.06 + 0.1 * dice.chance(0.2), -0.01)
     tint = tint * (own / luma(own)) ** (dice.chance(0.5) * dice.uniform())
@@ -86,13 +95,18 @@ def hazed(
     is_night: Tensor,
     is_country: Tensor,
 ) -> Hazed:
-    is_even = dice.chance(0.3 + 0.3 * (mean(sky) > 0.06)) * (1 - is_night)
+    is_even = dice.chance((0.3 + 0.3 * (mean(sky) > 0.06)) * (1 - 0.3 * is_night))
+    is_night = is_night * (1 - is_even)
+    # A veil that a program lays on leaves the air that was there.
+    aired = lerp(scene, dice.uniform(0.7, 0.9), (0.3 + distance) * dice.uniform(-0.03, 0.1).relu())
+    scene = lerp(scene, lerp(deepened(dice, scene), aired, is_even), is_hazy)
     # Real haze mixes light; a veil that a program lays on mixes the coded values.
     power = 1 + 1.2 * dice.chance(0.5) * (1 - is_even)
     density = dice.uniform(math.log(0.17), math.log(2.2)).exp()
+    density = lerp(density, dice.uniform(0.2, 0.9), is_even * dice.chance(0.5))
     density = lerp(density, dice.uniform(0, 0.25), dice.chance(0.08)) * is_hazy / power**0.6
     depth = optical_depth(dice, distance, sky, is_even) * density
-    is_misty = dice.chance(0.3) * is_country * (1 - is_even)
+    is_misty = dice.chance(0.4) * is_country * (1 - is_even)
     depth = lerp(depth, mist(dice, scene, distance) * is_hazy / power**0.6, is_misty)
     scattering = dice.tint(0, -0.2) ** (dice.chance(0.3) * dice.uniform() * (1 - is_even))
     through = (-depth * scattering).exp()
@@ -113,5 +127,5 @@ def hazed(
         )
 
     counted = 1 - 0.85 * sky
-    level = (mean(counted * veil(through) ** 2) / mean(counted)).sqrt()
+    level = is_hazy * (mean(counted * veil(through) ** 2) / mean(counted)).sqrt()
     return Hazed(picture * metered, wanted * metered**0.25, 1 - veil(undone), is_even, level)

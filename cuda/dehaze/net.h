@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The nets on a GPU, side by side: a block for each region, and then one for the frame.
+// The net on a GPU: a block for each region, and then one for the frame.
 #pragma once
 
 #include "cuda/common/reduce.h"
@@ -7,53 +7,78 @@
 
 namespace cf::dehaze {
 
-// A thread's weights for one output of one net's layer. `Groups` threads share out the places, and
-// `Parts` neighbouring lanes each sum. They are read when it is made, so that hides the wait.
+// Values in shared memory, which are read four at a time.
+template <int Count>
+struct alignas(16) Values {
+    float value[Count];
+};
+
+// A thread's weights for one output of a layer. `Groups` threads share out the places, and `Parts`
+// neighbouring lanes each sum. They are read when it is made, so that hides the wait.
 template <int Groups, int Parts, int Inputs, int Outputs>
 class LayerShare {
 public:
-    // Given the first net's.
-    CF_DEVICE explicit LayerShare(const Layer<Inputs, Outputs>& first) {
-        const auto& layer = *reinterpret_cast<const Layer<Inputs, Outputs>*>(
-            reinterpret_cast<const uint8_t*>(&first) + net() % net_count * sizeof(Net));
+    CF_DEVICE explicit LayerShare(const Layer<Inputs, Outputs>& layer) {
+        if (!has_work())
+            return;
         bias_ = load<float>(layer.biases + output());
         CF_UNROLL
         for (int i = 0; i < Inputs / Parts; i++)
-            weights_[i] = load<float>(&layer.weights[part()][output()] + i * Parts * Outputs);
+            weights_[i] = load<float>(&layer.weights[input(i)][output()]);
     }
 
-    // For the whole block, which then waits at sync_block. A net's inputs lie `net_step` after the
-    // last one's, and its results right after.
-    template <int Places>
-    CF_DEVICE void run(const float* from, int net_step, float* to, bool rectifies = true) const {
-        static_assert(Groups * Outputs * Parts % warp_size == 0 && Places % Groups == 0);
-        if (net() >= net_count)
+    // Both are for the whole block, which then waits at sync_block.
+    CF_DEVICE void run(const Values<Inputs>& from, float* to, bool rectifies = true) const {
+        if (!has_work())
             return;
+        const float sum = sum_of(from);
+        if (part() == 0)
+            to[output()] = rectifies ? max(sum, 0.0f) : sum;
+    }
+
+    // Each group takes four places, and leaves the means and the maxima of their results.
+    CF_DEVICE void run_pooled(const Values<Inputs>* from, Values<2 * Outputs>* to) const {
+        if (!has_work())
+            return;
+        float each[4];
         CF_UNROLL
-        for (int first = 0; first < Places; first += Groups) {
-            const int place = first + digit(Parts * Outputs, Groups);
-            const float* const inputs = from + (net() * net_step + place * Inputs + part());
-            float sum = 0;
-            CF_UNROLL
-            for (int i = 0; i < Inputs / Parts; i++)
-                sum += weights_[i] * inputs[i * Parts];
-            sum = bias_ + reduce_warp<Parts>(sum, [](float a, float b) { return a + b; });
-            if (part() == 0)
-                to[(net() * Places + place) * Outputs + output()] =
-                    rectifies ? max(sum, 0.0f) : sum;
-        }
+        for (int i = 0; i < 4; i++)
+            each[i] = max(sum_of(from[4 * group() + i]), 0.0f);
+        if (part() > 0)
+            return;
+        float* const results = to[group()].value + output();
+        results[0] = mean_of_four(each[0], each[1], each[2], each[3]);
+        results[Outputs] = greatest_of_four(each[0], each[1], each[2], each[3]);
     }
 
 private:
+    static constexpr int threads = Groups * Outputs * Parts;
+    static_assert(threads % warp_size == 0 && threads <= steer_threads &&
+                  Inputs % (4 * Parts) == 0);
+
+    static CF_DEVICE bool has_work() { return thread_x() < threads; }
     static CF_DEVICE int digit(unsigned unit, unsigned base) {
         return static_cast<int>(static_cast<unsigned>(thread_x()) / unit % base);
     }
     static CF_DEVICE int part() { return digit(1, Parts); }
     static CF_DEVICE int output() { return digit(Parts, Outputs); }
-    static CF_DEVICE int net() { return digit(Parts * Outputs * Groups, 1024); }
+    static CF_DEVICE int group() { return digit(Parts * Outputs, Groups); }
+    static CF_DEVICE int input(int i) { return 4 * part() + i / 4 * 4 * Parts + i % 4; }
 
-    float bias_;
-    float weights_[Inputs / Parts];
+    CF_DEVICE float sum_of(const Values<Inputs>& from) const {
+        float sum = 0;
+        CF_UNROLL
+        for (int first = 0; first < Inputs / Parts; first += 4) {
+            const auto four = *reinterpret_cast<const Values<4>*>(from.value + input(first));
+            CF_UNROLL
+            for (int i = 0; i < 4; i++)
+                sum += weights_[first + i] * four.value[i];
+        }
+        return bias_ + reduce_warp<Parts>(sum, [](float a, float b) { return a + b; });
+    }
+
+    float bias_ = 0;
+    float weights_[Inputs / Parts] = {};
 };
 
 template <int Groups, int Parts, int Inputs, int Outputs>
@@ -61,42 +86,46 @@ CF_DEVICE LayerShare<Groups, Parts, Inputs, Outputs> share_of(const Layer<Inputs
     return LayerShare<Groups, Parts, Inputs, Outputs>(layer);
 }
 
+// The block's last warps find the features, while the first ones fetch their weights.
 CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
-    static_assert(net_count * 8 * channels <= measure_groups * grid_side);
-    CF_SHARED Vector<float, features> seen[region_points];
-    CF_SHARED float points[net_count * 16 * channels];
-    CF_SHARED float quarters[net_count * 4 * channels];
-    const auto first = share_of<8, 1>(args.nets->points);
-    if (thread_x() < region_points)
-        seen[thread_x()] = features_at(args.cells, args.grid, load<View>(&args.findings->view),
-                                       region, thread_x());
+    CF_SHARED Vector<float, features> points[region_points];
+    CF_SHARED Values<spot_inputs> spots[region_spots];
+    CF_SHARED Values<2 * spot_channels> quarters[4];
+    CF_SHARED Values<2 * quarter_channels> whole;
+    if (const int point = thread_x() - (measure_groups * grid_side - region_points); point >= 0) {
+        points[point] =
+            features_at(args.cells, args.grid, load<View>(&args.findings->view), region, point);
+        sync_warp();
+        CF_UNROLL
+        for (int first = 0; first < features; first += 4)
+            summarise(points + (point & ~3), first + point % 4, spots[point / 4].value);
+    }
+    const auto first = share_of<4, 2>(args.net->spots);
+    const auto second = share_of<1, 4>(args.net->quarters);
+    const auto third = share_of<1, 4>(args.net->region);
     sync_block();
-    const auto second = share_of<2, 4>(args.nets->quarters);
-    first.run<16>(seen[0].value, 0, points);
+    first.run_pooled(spots, quarters);
     sync_block();
-    const auto third = share_of<1, 4>(args.nets->region);
-    second.run<4>(points, 16 * channels, quarters);
+    second.run_pooled(quarters, &whole);
     sync_block();
-    third.run<1>(quarters, 4 * channels, args.findings->region_results[region][0], false);
+    third.run(whole, args.findings->region_results[region], false);
 }
 
 // For the whole block, which then waits at sync_block.
 CF_DEVICE void pool_regions(const Findings& findings, float* inputs) {
-    constexpr int lanes = 2;
-    constexpr int net_threads = pooled * lanes;
-    static_assert(regions % lanes == 0 && net_threads % warp_size == 0 &&
-                  net_count * net_threads <= steer_threads);
-    const int net = thread_x() / net_threads;
-    const int i = thread_x() % net_threads / lanes;
-    if (net >= net_count)
+    constexpr int lanes = 4;
+    static_assert(regions % lanes == 0 && pooled * lanes % warp_size == 0 &&
+                  pooled * lanes <= steer_threads);
+    const int i = thread_x() / lanes;
+    if (i >= pooled)
         return;
     Vector<float, 2> sums{};
     CF_UNROLL
     for (int first = 0; first < regions; first += lanes)
-        sums = sums + vote_on(findings.region_results[first + thread_x() % lanes][net], i);
+        sums = sums + vote_on(findings.region_results[first + thread_x() % lanes], i);
     sums = reduce_warp<lanes>(sums, [](auto a, auto b) { return a + b; });
     if (thread_x() % lanes == 0)
-        inputs[net * net_width + i] = sums[0] * fast_reciprocal(sums[1]);
+        inputs[i] = sums[0] * fast_reciprocal(sums[1]);
 }
 
 } // namespace cf::dehaze

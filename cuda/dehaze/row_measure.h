@@ -72,8 +72,8 @@ CF_DEVICE void measure_row(const EstimateArgs& args, int y) {
     const int index = y * grid.width + min(x, grid.width - 1);
     const auto view = load<View>(&args.findings->view);
     const auto mean = load<Mean>(args.cells.means + index);
-    const auto paint = load<float>(args.cells.paint + index);
-    Rgb darkest = load<Shade>(args.cells.shades + index).darkest;
+    const auto shade = load<Shade>(args.cells.shades + index);
+    Rgb darkest = shade.darkest;
     if (x < grid.width)
         columns[group][x] = column_darkest(args, view, x, y, group, trust[x]);
     sync_block();
@@ -91,7 +91,7 @@ CF_DEVICE void measure_row(const EstimateArgs& args, int y) {
             darkest = darker(darkest, columns[0][i]);
         const Patch patch{darkest, trust[x]};
         args.patches[index] = patch;
-        const Sums sums = sums_of(args.colour, mean, patch, paint);
+        const Sums sums = sums_of(args.colour, mean, patch, shade.paint);
         CF_UNROLL
         for (int i = 0; i < terms; i++)
             parts[i][x] = view.holds(x, y) ? sums[i] : 0;

@@ -78,7 +78,6 @@ CF_DEVICE void screen_cells(const EstimateArgs& args, int index) {
     store(args.cells.means + index, result.mean);
     store(args.cells.shades + index, result.shade);
     args.cells.trust[index] = result.trust;
-    args.cells.paint[index] = result.paint;
 }
 
 } // namespace cf::dehaze

@@ -41,35 +41,38 @@ CF_DEVICE void record_and_decide(const EstimateArgs& args, const Measures& own,
 CF_DEVICE void steer(const EstimateArgs& args) {
     constexpr int warps = steer_threads / warp_size;
     CF_SHARED Sums totals;
-    CF_SHARED float first[net_count * net_width];
-    CF_SHARED float second[net_count * net_width];
-    CF_SHARED Answer answered[net_count];
+    CF_SHARED Values<net_width> first;
+    CF_SHARED Values<net_width> second;
+    CF_SHARED Answer answered;
     CF_SHARED ToneSums of_warp[warps];
     const auto plus = [](auto a, auto b) { return a + b; };
     const auto view = load<View>(&args.findings->view);
     const auto earlier =
         load<EarlierSum>(args.findings->earlier + min(lane(), Measures::count - 1));
-    const auto frame = share_of<1, 2>(args.nets->frame);
-    const auto hidden = share_of<1, 2>(args.nets->hidden);
-    const auto answer = share_of<1, 8>(args.nets->answer);
-    const SampleRun samples(args.cells.means, args.patches, args.grid, view, thread_x());
+    const auto frame = share_of<1, 4>(args.net->frame);
+    const auto hidden = share_of<1, 4>(args.net->hidden);
+    const auto answer = share_of<1, 4>(args.net->answer);
+    const SampleRun samples(args.cells, args.patches, args.grid, view, thread_x());
     sum_rows(args, totals);
-    pool_regions(*args.findings, first);
+    pool_regions(*args.findings, first.value);
     sync_block();
 
     const Lighting lighting = lighting_from(totals, view);
-    if (thread_x() % net_width >= pooled && thread_x() < net_count * net_width)
-        first[thread_x()] = airlight_input(lighting.airlight, thread_x() % net_width);
+    if (thread_x() == 0) {
+        const Overview overview = overview_of(lighting.airlight, lighting.dark, lighting.luma);
+        CF_UNROLL
+        for (int i = pooled; i < net_width; i++)
+            first.value[i] = overview[i - pooled];
+    }
     sync_block();
-    frame.run<1>(first, net_width, second);
+    frame.run(first, second.value);
     sync_block();
-    hidden.run<1>(second, net_width, first);
+    hidden.run(second, first.value);
     sync_block();
-    answer.run<1>(first, net_width, answered[0].value, false);
+    answer.run(first, answered.value, false);
     sync_block();
 
-    static_assert(net_count == 2);
-    const Steering steering = steering_from(answered[0] + answered[1]);
+    const Steering steering = steering_from(answered);
     const Removal removal(steering, lighting.airlight, view.white, args.colour, args.plan);
     const auto tile =
         reduce_warp<tile_runs>(samples.tile_sums(removal, lighting, args.colour), plus);

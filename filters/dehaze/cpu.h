@@ -23,7 +23,7 @@ void clear_420(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, con
 // From the shrunk frame to the cells that the estimates use.
 View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers);
 Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
-                 const Rgb& airlight);
+                 const Overview& overview);
 
 class CpuAuto {
 public:

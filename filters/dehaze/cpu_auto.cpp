@@ -77,8 +77,8 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
                 patch.darkest =
                     darker({{around[0], around[1], around[2]}}, shades.row(y)[x].darkest);
                 if (view.holds(x, y))
-                    sums = sums + sums_of(job.colour, means.row(y)[x], patch,
-                                          buffers_.paint.plane(shape.width).row(y)[x]);
+                    sums =
+                        sums + sums_of(job.colour, means.row(y)[x], patch, shades.row(y)[x].paint);
             }
             row_sums_.data()[y] = sums;
         }
@@ -88,14 +88,15 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
 
 Measures CpuAuto::measure(const Job& job, const View& view) {
     const Lighting lighting = lighting_from(find_patches(job, view), view);
-    const Steering steering = ask_net(cpu_, buffers_.cells(), grid_, view, lighting.airlight);
+    const Steering steering = ask_net(cpu_, buffers_.cells(), grid_, view,
+                                      overview_of(lighting.airlight, lighting.dark, lighting.luma));
     const Removal removal(steering, lighting.airlight, view.white, job.colour, job.plan);
     ToneSums tones{};
     for (int first = 0; first < lattice_runs; first += tile_runs) {
         SampleRun runs[tile_runs];
         TileSums tile{};
         for (int i = 0; i < tile_runs; i++) {
-            runs[i] = {buffers_.means.data(), buffers_.patches.data(), grid_, view, first + i};
+            runs[i] = {buffers_.cells(), buffers_.patches.data(), grid_, view, first + i};
             tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
         }
         ToneSums of_tile{};

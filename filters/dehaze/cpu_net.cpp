@@ -29,18 +29,47 @@ void run_layer(const Layer<Inputs, Outputs>& layer, const float* from, float* to
     });
 }
 
-using RegionFeatures = float[region_points * features];
-
-void look_at_region(const Net& net, const RegionFeatures& seen, float* results) {
-    float points[16 * channels];
-    float quarters[4 * channels];
-    for (ptrdiff_t quarter = 0; quarter < 4; quarter++)
-        run_layer<4>(net.points, seen + quarter * 16 * features, points + quarter * 4 * channels);
-    run_layer<4>(net.quarters, points, quarters);
-    run_layer<1>(net.region, quarters, results, false);
+// At four places: the means of its results, and then their maxima.
+template <int Inputs, int Outputs>
+void run_pooled(const Layer<Inputs, Outputs>& layer, const float* from, float* to) {
+    float each[4][Outputs];
+    run_layer<4>(layer, from, each[0]);
+    for (int o = 0; o < Outputs; o++) {
+        to[o] = mean_of_four(each[0][o], each[1][o], each[2][o], each[3][o]);
+        to[Outputs + o] = greatest_of_four(each[0][o], each[1][o], each[2][o], each[3][o]);
+    }
 }
 
-Answer answer_of(const Net& net, const float (&results)[regions][net_width], const Rgb& airlight) {
+void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& view, int region,
+                    float* results) {
+    float spots[region_spots * spot_inputs];
+    vectorised([&] {
+        for (int spot = 0; spot < region_spots; spot++) {
+            Vector<float, features> points[4];
+            for (int i = 0; i < 4; i++)
+                points[i] = features_at(cells, grid, view, region, 4 * spot + i);
+            for (int feature = 0; feature < features; feature++)
+                summarise(points, feature, spots + ptrdiff_t{spot} * spot_inputs);
+        }
+    });
+    float quarters[4 * 2 * spot_channels];
+    float whole[2 * quarter_channels];
+    for (ptrdiff_t quarter = 0; quarter < 4; quarter++)
+        run_pooled(trained_net.spots, spots + quarter * 4 * spot_inputs,
+                   quarters + quarter * 2 * spot_channels);
+    run_pooled(trained_net.quarters, quarters, whole);
+    run_layer<1>(trained_net.region, whole, results, false);
+}
+
+} // namespace
+
+Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
+                 const Overview& overview) {
+    float results[regions][net_width];
+    cpu.in_stripes(regions, [&](Stripe part) {
+        for (int region = part.begin; region < part.end; region++)
+            look_at_region(cells, grid, view, region, results[region]);
+    });
     float first[net_width];
     float second[net_width];
     for (int i = 0; i < pooled; i++) {
@@ -49,36 +78,12 @@ Answer answer_of(const Net& net, const float (&results)[regions][net_width], con
             sums = sums + vote_on(region, i);
         first[i] = sums[0] / sums[1];
     }
-    for (int i = pooled; i < net_width; i++)
-        first[i] = airlight_input(airlight, i);
-    run_layer<1>(net.frame, first, second);
-    run_layer<1>(net.hidden, second, first);
+    std::ranges::copy(overview.value, first + pooled);
+    run_layer<1>(trained_net.frame, first, second);
+    run_layer<1>(trained_net.hidden, second, first);
     Answer answer;
-    run_layer<1>(net.answer, first, answer.value, false);
-    return answer;
-}
-
-} // namespace
-
-Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
-                 const Rgb& airlight) {
-    float results[net_count][regions][net_width];
-    cpu.in_stripes(regions, [&](Stripe part) {
-        for (int region = part.begin; region < part.end; region++) {
-            RegionFeatures seen;
-            vectorised([&] {
-                for (int point = 0; point < region_points; point++)
-                    std::copy_n(features_at(cells, grid, view, region, point).value, features,
-                                seen + ptrdiff_t{point} * features);
-            });
-            for (int n = 0; n < net_count; n++)
-                look_at_region(trained_nets[n], seen, results[n][region]);
-        }
-    });
-    Answer total{};
-    for (int n = 0; n < net_count; n++)
-        total = total + answer_of(trained_nets[n], results[n], airlight);
-    return steering_from(total);
+    run_layer<1>(trained_net.answer, first, answer.value, false);
+    return steering_from(answer);
 }
 
 } // namespace cf::dehaze

@@ -81,9 +81,8 @@ void screen_part(const CellPlanes& from, const ScreenedPlanes& to, Stripe part, 
                 to.shades[i].darkest.value[c] = result.shade.darkest.value[c];
             }
             to.means[i].edge = result.mean.edge;
-            to.shades[i].ink = result.shade.ink;
+            to.shades[i].paint = result.shade.paint;
             to.trust[i] = result.trust;
-            to.paint[i] = result.paint;
         }
     });
 }

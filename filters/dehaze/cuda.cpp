@@ -37,9 +37,9 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
     CF_TRY(buffers_.reserve(gpu_, grid_));
     CF_TRY(scales_.reserve(gpu_, grid_.cells()));
     CF_TRY(findings_.reserve(gpu_, 1));
-    CF_TRY(net_.reserve(gpu_, net_count));
+    CF_TRY(net_.reserve(gpu_, 1));
     if (!has_net_)
-        CF_TRY(gpu_.upload(trained_nets, net_.data(), sizeof trained_nets));
+        CF_TRY(gpu_.upload(&trained_net, net_.data(), sizeof trained_net));
     has_net_ = true;
     return 0;
 }

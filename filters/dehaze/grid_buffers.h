@@ -17,16 +17,13 @@ struct GridBuffers {
         CF_TRY(means.reserve(on, grid.cells()));
         CF_TRY(shades.reserve(on, grid.cells()));
         CF_TRY(trust.reserve(on, grid.cells()));
-        CF_TRY(paint.reserve(on, grid.cells()));
         CF_TRY(patches.reserve(on, grid.cells()));
         CF_TRY(history.reserve(on, 1));
         return coeffs.reserve(on, grid.cells());
     }
 
     CellPlanes shrunk() const { return {shrunk_means.data(), extremes.data(), peaks.data()}; }
-    ScreenedPlanes cells() const {
-        return {means.data(), shades.data(), trust.data(), paint.data()};
-    }
+    ScreenedPlanes cells() const { return {means.data(), shades.data(), trust.data()}; }
 
     Buffer<Mean> shrunk_means;
     Buffer<Extremes> extremes;
@@ -35,7 +32,6 @@ struct GridBuffers {
     Buffer<Mean> means;
     Buffer<Shade> shades;
     Buffer<float> trust;
-    Buffer<float> paint;
     Buffer<Patch> patches;
     Buffer<History> history;
     Buffer<GuidedCoeffs> coeffs;

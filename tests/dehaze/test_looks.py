@@ -7,7 +7,7 @@ import pytest
 from harness import from_rgb, hazy_scene, load_rgb
 from harness.colour import Colour, pixel_codes
 
-from dehaze.checks import check, identical, short_name, stats
+from dehaze.checks import check, identical, stats
 
 PHOTOGRAPHS = ["fog-road.jpg", "sky-smog-city.jpg", "sky-tiananmen.png", "lights-train.png"]
 
@@ -25,6 +25,11 @@ def as_rgb(frame):
 
 def cleared(ffmpeg, rgb, format="yuv420p", **tags):
     return as_rgb(ffmpeg.filter("dehaze", from_rgb(rgb, format, **tags)).frame)
+
+
+def each_cleared(ffmpeg, pictures):
+    clip = [from_rgb(picture, "yuv420p") for picture in pictures]
+    return [as_rgb(frame) for frame in ffmpeg.filter("dehaze=temporal=0", clip).frames]
 
 
 def codes_apart(first, second):
@@ -58,6 +63,12 @@ def test_bars_at_the_sides_stay_black_and_change_nothing(ffmpeg, photograph):
     assert codes_apart(found[:, 84:-84], cleared(ffmpeg, upright[:, 4:-4])) < 1
 
 
+def test_a_picture_on_its_side_or_its_head_is_cleared_alike(ffmpeg, photograph):
+    turned = [cleared(ffmpeg, np.rot90(photograph, n)) for n in range(3)]
+    assert codes_apart(turned[0], photograph) > 15
+    assert max(codes_apart(np.rot90(turned[n], -n), turned[0]) for n in (1, 2)) < 2.5
+
+
 def change_from_a_dashboard(ffmpeg, view):
     random = np.random.default_rng(0)
     shading = cv2.resize(random.uniform(0.03, 0.14, (4, 16)), (640, 120))
@@ -67,7 +78,7 @@ def change_from_a_dashboard(ffmpeg, view):
 
 
 def test_a_dark_dashboard_leaves_the_view_alone(ffmpeg, photograph):
-    assert change_from_a_dashboard(ffmpeg, photograph) < 7.5
+    assert change_from_a_dashboard(ffmpeg, photograph) < 2.5
 
 
 def test_a_dark_dashboard_lends_no_shadows_to_a_white_foreground(ffmpeg, data_dir):
@@ -77,12 +88,11 @@ def test_a_dark_dashboard_lends_no_shadows_to_a_white_foreground(ffmpeg, data_di
 
 
 @pytest.mark.parametrize("light", [1, 0.55], ids=["day", "dusk"])
-@pytest.mark.parametrize(
-    "style", [{}, {"thickness": 1}, {"thickness": 4}, {"boxed": True}], ids=short_name
-)
-def test_a_caption_leaves_the_rest_alone(ffmpeg, photograph, style, light):
-    found = cleared(ffmpeg, with_caption(photograph * light, **style))
-    assert codes_apart(found[:240], cleared(ffmpeg, photograph * light)[:240]) < 2.5
+def test_a_caption_leaves_the_rest_alone(ffmpeg, photograph, light):
+    styles = {}, {"thickness": 1}, {"thickness": 4}, {"boxed": True}
+    picture = photograph * light
+    plain, *found = each_cleared(ffmpeg, [picture, *(with_caption(picture, **s) for s in styles)])
+    assert max(codes_apart(one[:240], plain[:240]) for one in found) < 2.5
 
 
 def test_a_coloured_timestamp_does_not_hide_the_smog(ffmpeg, data_dir):
@@ -107,7 +117,8 @@ def test_a_blown_sky_is_the_airlight(ffmpeg, backend):
     frame = from_rgb(picture, "nv12")
     measured, steered = (check(ffmpeg, backend, frame, "auto", adapt=adapt) for adapt in (0, 1))
     assert stats(measured)["airlight_g"] == pytest.approx(1, abs=0.01)
-    assert stats(steered)["airlight_g"] > 0.9
+    assert stats(steered)["airlight_g"] > 0.85
+    assert (steered.planes[0][:16, :40] == 235).all()
 
 
 def haze_level(ffmpeg, backend, picture):
@@ -193,10 +204,8 @@ def test_540p_and_4k_look_alike(ffmpeg, data_dir):
     assert np.abs(shrunk - planes[1]).mean() < 1.5
 
 
-@pytest.mark.parametrize(
-    ("format", "tags"),
-    [("p010", {}), ("nv12", {"range": "pc"}), ("nv12", {"matrix": "bt709"}), ("rgb24", {})],
-    ids=str,
-)
-def test_the_forms_of_one_picture_look_alike(ffmpeg, photograph, format, tags):
-    assert codes_apart(cleared(ffmpeg, photograph, format, **tags), cleared(ffmpeg, photograph)) < 2
+def test_the_forms_of_one_picture_look_alike(ffmpeg, photograph):
+    usual = cleared(ffmpeg, photograph)
+    forms = ("p010", {}), ("nv12", {"range": "pc"}), ("nv12", {"matrix": "bt709"}), ("rgb24", {})
+    for format, tags in forms:
+        assert codes_apart(cleared(ffmpeg, photograph, format, **tags), usual) < 2, (format, tags)

@@ -103,7 +103,7 @@ def test_negative_strength_moves_towards_the_airlight(ffmpeg, backend, mode):
 
 @in_both_modes
 def test_stats_follow_the_haze_of_each_frame(ffmpeg, backend, mode):
-    clip = [from_rgb(hazy_scene(53, 37, density=d), "nv12") for d in (0.5, 2, 1)]
+    clip = [from_rgb(hazy_scene(53, 37, density=d), "nv12") for d in (0.3, 2, 1)]
     found = ffmpeg.filter(call(mode=mode, stats=1, temporal=0), clip, backend=backend).frames
     light, thick, medium = (stats(frame)["haze"] for frame in found)
     assert 0 < light < medium < thick < 1
@@ -198,7 +198,7 @@ def test_a_bad_option_is_refused_before_any_frame(ffmpeg, backend, options, word
 
 
 def test_the_commands_of_the_manual(ffmpeg, tmp_path):
-    fog = "testsrc2=s=640x360:r=5:d=2,format=yuv420p,lutyuv=y=val/2+108:u=val/2+64:v=val/2+64"
+    fog = "testsrc2=s=96x64:r=5:d=2,format=yuv420p,lutyuv=y=val/2+108:u=val/2+64:v=val/2+64"
     if "mp4" not in ffmpeg.run("-muxers").stdout.decode():
         pytest.skip("a small build writes no MP4")
     ffmpeg.run("-f", "lavfi", "-i", fog, tmp_path / "foggy.mp4")

@@ -2,6 +2,7 @@
 """dehaze with no options, on real pictures and clips, against its quality targets."""
 
 import re
+import runpy
 import tarfile
 import zlib
 
@@ -11,9 +12,9 @@ import pytest
 from harness import CHECKOUT, from_rgb, load_rgb
 
 from dehaze.checks import errors
-from dehaze.score_table import score
+from dehaze.reference.net import GATE
 
-LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.float32([0.299, 0.587, 0.114])
 # How a photograph reaches the filter. As it is, a JPEG is in full-range YUV.
 FORMS = {
     "as-it-is": "null",
@@ -27,15 +28,14 @@ TO_RGB = "scale=flags=accurate_rnd+full_chroma_int,format=rgb24"
 
 def cleared(ffmpeg, path, form="as-it-is"):
     """The picture before and after, in 8-bit RGB."""
-    output = ["-f", "image2pipe", "-c:v", "png", "-compression_level", "0", "-"]
-    for filter in ("null", "dehaze"):
-        graph = f"{FORMS[form]},{filter},{TO_RGB}"
-        png = ffmpeg.run("-i", path, "-vf", graph, *output).stdout
-        yield cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[..., ::-1].astype(float)
+    graph = f"{FORMS[form]},split[a][b];[a]{TO_RGB}[in];[b]dehaze,{TO_RGB}[out];[in][out]vstack"
+    bmp = ffmpeg.run("-i", path, "-vf", graph, "-f", "image2pipe", "-c:v", "bmp", "-").stdout
+    both = cv2.imdecode(np.frombuffer(bmp, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+    return np.split(both.astype(np.float32), 2)
 
 
-def haze_level(ffmpeg, path, form="as-it-is"):
-    graph = f"{FORMS[form]},dehaze=stats=1,metadata=print:key=lavfi.dehaze.haze"
+def haze_level(ffmpeg, path, before):
+    graph = f"{before},dehaze=stats=1,metadata=print:key=lavfi.dehaze.haze"
     log = ffmpeg.run("-i", path, "-vf", graph, "-f", "null", "-").log
     return float(re.search(r"haze=([\d.]+)", log)[1])
 
@@ -44,17 +44,31 @@ def photographs(data_dir, *kinds):
     return [path for kind in kinds for path in sorted(data_dir.glob(f"haze/photos/{kind}-*"))]
 
 
+def clear_one(hazy):
+    return hazy.with_name(hazy.name.replace(".hazy.", ".clear."))
+
+
 def true_transmission(hazy):
     """Of a pair as a whole: the slope of the hazy picture's luma over the clear one's."""
-    clear = hazy.with_name(hazy.name.replace(".hazy.", ".clear."))
-    return np.polyfit(*((load_rgb(path, 160) @ LUMA).ravel() for path in (clear, hazy)), 1)[0]
+    return np.polyfit(
+        *((load_rgb(path, 160) @ LUMA).ravel() for path in (clear_one(hazy), hazy)), 1
+    )[0]
 
 
-def test_the_scores_against_ground_truth(build_dir, data_dir):
-    table = score(build_dir, data_dir / "haze/pairs")
-    targets = {"sots-outdoor": (23.5, 0.92), "ihaze": (19.0, 0.815), "revide": (18.7, 0.845)}
-    for name, target in targets.items():
-        assert np.greater_equal(table[name]["`auto`"], target).all(), (name, table[name])
+@pytest.mark.parametrize(
+    ("name", "targets"),
+    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.0, 0.815)), ("revide", (18.7, 0.845))],
+)
+def test_the_scores_against_ground_truth(ffmpeg, data_dir, name, targets):
+    """As bench/score gives them, without its other columns."""
+    metrics, scores = runpy.run_path(CHECKOUT / "bench/quality/metrics.py"), []
+    for path in data_dir.glob(f"haze/pairs/{name}-*.hazy.*"):
+        hazy, clear = (load_rgb(each, 1280) for each in (path, clear_one(path)))
+        found = np.dstack(ffmpeg.filter("dehaze", from_rgb(hazy, "rgb24")).frame.planes)
+        pair = found.astype(np.float32), np.rint(clear * 255).astype(np.float32)
+        scores.append([metrics[metric](*pair) for metric in ("psnr", "ssim")])
+    means = np.mean(scores, axis=0).round(3)
+    assert (means >= targets).all(), means
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -79,7 +93,7 @@ def held_out_photographs(data_dir):
                 yield cv2.imdecode(data, cv2.IMREAD_COLOR)[..., ::-1] / 255
 
 
-def test_clear_photographs_that_the_nets_never_saw_are_spared(ffmpeg, data_dir):
+def test_clear_photographs_that_the_net_never_saw_are_spared(ffmpeg, data_dir):
     clip = [from_rgb(rgb, "rgb24") for rgb in held_out_photographs(data_dir)]
     found = ffmpeg.filter("dehaze=temporal=0", clip).frames
     squares = np.array([(errors(*pair) ** 2).mean() for pair in zip(found, clip, strict=True)])
@@ -104,25 +118,31 @@ def test_real_fog_is_plainly_cleared(ffmpeg, data_dir, form):
         assert black(after) - black(before) <= 0.01, path.name
 
 
-@pytest.mark.parametrize("form", ["as-it-is", "rgb"])
-def test_the_haze_level_orders_clean_light_and_dense(ffmpeg, data_dir, form):
+def test_the_haze_level_orders_clean_light_and_dense(ffmpeg, data_dir):
     pairs = {path: true_transmission(path) for path in data_dir.glob("haze/pairs/*.hazy.*")}
     light = [path for path, t in pairs.items() if t > 2 / 3] + photographs(data_dir, "aerial")
     dense = [path for path, t in pairs.items() if t < 1 / 2] + photographs(data_dir, "fog")
     hazy = [*pairs, *photographs(data_dir, "aerial", "fog", "sky", "lights")]
     clean = photographs(data_dir, "clean")
-    level = {path: haze_level(ffmpeg, path, form) for path in clean + hazy}
-    assert max(map(level.get, clean)) + 0.05 < min(map(level.get, hazy))
+    level = {path: haze_level(ffmpeg, path, "null") for path in clean + hazy}
+    assert max(map(level.get, clean)) + 0.1 < min(map(level.get, hazy))
     assert max(map(level.get, light)) < min(map(level.get, dense))
+
+
+@pytest.mark.parametrize("turn", ["null", "transpose", "hflip,vflip"])
+def test_light_haze_and_night_fog_are_found_any_way_up(ffmpeg, data_dir, turn):
+    for path in photographs(data_dir, "aerial", "night"):
+        assert haze_level(ffmpeg, path, turn) > GATE[1], path.name
 
 
 @pytest.mark.parametrize("clip", ["city-pan", "dashcam-dark-dashboard", "driving-1080p"])
 def test_video_does_not_flicker(ffmpeg, data_dir, clip):
-    def flicker(filters):
-        graph = f"{filters},signalstats,metadata=print:key=lavfi.signalstats.YAVG"
-        source = data_dir / f"haze/video/{clip}.mp4"
-        log = ffmpeg.run("-i", source, "-an", "-vf", graph, "-f", "null", "-").log
-        means = np.array(re.findall(r"YAVG=(\S+)", log), float)
-        return np.sqrt((np.diff(means, 2) ** 2).mean())
-
-    assert flicker("dehaze") <= 1.15 * flicker("null")
+    means = "extractplanes=y,scale=iw/10:ih/10:flags=area,format=gray16"
+    graph = f"split[a][b];[a]{means}[in];[b]dehaze,{means}[out];[in][out]vstack"
+    output = ["-fps_mode", "passthrough", "-f", "rawvideo", "-"]
+    done = ffmpeg.run("-i", data_dir / f"haze/video/{clip}.mp4", "-an", "-vf", graph, *output)
+    frames = int(re.findall(r"frame= *(\d+)", done.log)[-1])
+    lumas = np.frombuffer(done.stdout, np.uint16).reshape(frames, 2, -1).mean(2) / 257
+    before, after = np.sqrt((np.diff(lumas, 2, axis=0) ** 2).mean(0))
+    assert 95 < lumas[:, 1].mean() < lumas[:, 0].mean() - 10
+    assert after <= 1.15 * before

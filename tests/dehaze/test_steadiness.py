@@ -43,6 +43,13 @@ def test_a_change_of_light_does_not_overshoot(ffmpeg, data_dir, change):
     assert (np.maximum.accumulate(rising) - rising).max() <= 3
 
 
+def test_a_night_scene_fades_to_white_without_a_dip(ffmpeg, data_dir):
+    for name in ("night-pavilion.png", "night-station.png"):
+        clip = mixed(photograph(data_dir, name, (320, 180)), *CHANGES["to-white"])
+        lumas = mean_lumas(ffmpeg.filter("dehaze", clip).frames)
+        assert (np.maximum.accumulate(lumas) - lumas).max() <= 3, name
+
+
 @pytest.mark.parametrize("gray", [0, 1])
 def test_a_fade_agrees_with_the_reference(ffmpeg, backend, gray):
     clip = mixed(hazy_scene(64, 40), np.linspace(1, 0.9, 5), gray)
@@ -67,12 +74,9 @@ def thickening(request, ffmpeg, data_dir):
     return ffmpeg.filter("dehaze=temporal=0:stats=1", clip).frames
 
 
-def test_more_haze_never_reads_much_lower(thickening):
+def test_a_little_more_haze_changes_little_and_never_reads_much_lower(thickening):
     levels = np.array([stats(frame)["haze"] for frame in thickening])
     assert levels[-1] > levels[0] + 0.3
     assert (np.maximum.accumulate(levels) - levels).max() < 0.07
-
-
-def test_a_little_more_haze_changes_little(thickening):
-    assert np.abs(np.diff([stats(frame)["haze"] for frame in thickening])).max() < 0.07
+    assert np.abs(np.diff(levels)).max() < 0.07
     assert np.abs(np.diff(mean_lumas(thickening))).max() < 6

@@ -10,7 +10,15 @@ from harness import from_rgb, hazy_scene, load_rgb
 
 from dehaze.checks import check
 
-COLOURS = [(0, 0, 0), (1, 1, 1), (0.5, 0.5, 0.5), (0.9, 0.9, 0.85), (1, 1, 0), (0.1, 0.2, 0.8)]
+COLOURS = [
+    (0, 0, 0),
+    (1, 1, 1),
+    (0.5, 0.5, 0.5),
+    (0.9, 0.9, 0.85),
+    (1, 1, 0),
+    (0.1, 0.2, 0.8),
+    (0.1, 0.1, 0.25),
+]
 
 
 @pytest.fixture(params=["fog-road.jpg", "sky-smog-city.jpg", "sky-tiananmen.png"])
@@ -24,18 +32,23 @@ def lumas(ffmpeg, pictures):
     return [frame.planes[0] for frame in ffmpeg.filter("dehaze=temporal=0", clip).frames]
 
 
-@pytest.mark.parametrize("kind", ["caption", "clock", "logo"])
+@pytest.mark.parametrize("kind", ["caption", "clock", "logo", "banner", "bar"])
 def test_a_graphic_of_any_colour_leaves_the_rest_alone(ffmpeg, photograph, kind):
     mask = np.zeros(photograph.shape[:2], np.uint8)
-    if kind == "logo":
-        mask[16:60, 540:620] = 255
+    boxes = {"logo": np.s_[16:60, 540:620], "banner": np.s_[266:302, 30:-30], "bar": np.s_[284:]}
+    if kind in boxes:
+        mask[boxes[kind]] = 255
     else:
         place = (170, 300) if kind == "caption" else (12, 24)
         cv2.putText(mask, "2026-03-14 07:41:09 CAM 3", place, 0, 0.6, 255, 2, cv2.LINE_AA)
-    marked = [photograph + (colour - photograph) * mask[..., None] / 255 for colour in COLOURS]
+    marked, covered = [photograph.copy() for _ in COLOURS], mask > 0
+    for picture, colour in zip(marked, COLOURS, strict=True):
+        picture[covered] += (colour - picture[covered]) * mask[covered, None] / 255
     plain, *found = lumas(ffmpeg, [photograph, *marked])
+    # A tenth of the scene is gone behind the banner.
+    limit = 4.5 if kind == "banner" else 3
     rest = cv2.dilate(mask, np.ones((17, 17))) == 0
-    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= 3
+    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= limit
 
 
 @pytest.mark.parametrize("sides", [0, 24], ids=["bars", "border"])
@@ -45,6 +58,12 @@ def test_a_frame_of_any_colour_leaves_the_inside_alone(ffmpeg, photograph, sides
     framed[(slice(None), *inside)] = bare = photograph[:, inside[1]]
     (plain,) = lumas(ffmpeg, [bare])
     assert max(np.abs(luma[inside] - plain).mean() for luma in lumas(ffmpeg, framed)) <= 3
+
+
+@pytest.mark.parametrize("bars", [((0, 12), (14, 0)), ((12, 0), (0, 14))], ids=str)
+def test_unmatched_bars_agree_with_the_reference(ffmpeg, backend, bars):
+    picture = np.pad(hazy_scene(80, 44) * 0.7, (*bars, (0, 0)), constant_values=0.3)
+    check(ffmpeg, backend, from_rgb(picture, "nv12"), "auto")
 
 
 def test_a_pale_border_agrees_with_the_reference(ffmpeg, backend):

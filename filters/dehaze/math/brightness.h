@@ -25,13 +25,14 @@ using TileSums = Vector<float, 3>;
 class SampleRun {
 public:
     SampleRun() = default;
-    CF_INLINE SampleRun(const Mean* means, const Patch* patches, const Grid& grid, const View& view,
-                        int run) {
+    CF_INLINE SampleRun(const ScreenedPlanes& cells, const Patch* patches, const Grid& grid,
+                        const View& view, int run) {
         CF_UNROLL
         for (int i = 0; i < run_samples; i++) {
-            const int index = view.cell(grid, run / lattice_side * run_samples + i, lattice_side,
-                                        run % lattice_side, lattice_side);
-            means_[i] = read(means + index);
+            const int index = view.cell_behind_bars(grid, run / lattice_side * run_samples + i,
+                                                    run % lattice_side, lattice_side);
+            means_[i] = read(cells.means + index);
+            paints_[i] = read(&cells.shades[index].paint);
             patches_[i] = read(patches + index);
         }
     }
@@ -89,18 +90,21 @@ private:
         // What outshines the airlight is a lamp or a logo.
         const float trust =
             patches_[i].trust * linearstep(0.08f, 0.03f, luma - colour.luma(lighting.airlight));
-        return least_weight + max(trust * trust, whiteness(luma) * lighting.blown +
-                                                     blackness(luma) * lighting.unlit);
+        // So is paint, unless all its tile has some. Encoders flatten shadows too.
+        const float paint = 0.9f * paints_[i] * linearstep(0.25f, 0.35f, luma);
+        return least_weight + max(trust * trust * (1 - paint), whiteness(luma) * lighting.blown +
+                                                                   dimness(luma) * lighting.unlit);
     }
 
     Mean means_[run_samples];
     Patch patches_[run_samples];
+    float paints_[run_samples];
 };
 
 CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,
                                  const ToneSums& tones, float white) {
     Measures measures{steering, scaled(lighting.airlight, white), {}, {}};
-    measures.steering.level = max(steering.level, lighting.plain_level);
+    measures.steering.level = raised_level(steering.level, lighting);
     // Darkness that fills much of the picture, or in a dim one, is the night. Else it is a
     // dashboard or a doorway, which does not make the day dim.
     const float per_weight = fast_reciprocal(tones[2 * amounts]);

@@ -18,7 +18,7 @@ constexpr int apply_rows = 2 * apply_warps;
 // Blocks on a multiprocessor. More would hide more latency, but spill.
 constexpr int sdr_blocks_per_sm = 4;
 constexpr int hdr_blocks_per_sm = 2;
-constexpr int clear_blocks_per_sm = 3;
+constexpr int clear_blocks_per_sm = 2;
 
 // Whether a run takes so many registers that a thread can hold fewer of them.
 template <class L>
@@ -82,7 +82,7 @@ struct CoeffParts {
 struct Findings {
     View view;
     double row_sums[terms][grid_side];
-    float region_results[regions][net_count][net_width];
+    float region_results[regions][net_width];
     EarlierSum earlier[Measures::count];
     Decision decision;
 };
@@ -95,7 +95,7 @@ struct EstimateArgs {
     CellPlanes shrunk;
     ScreenedPlanes cells;
     Patch* patches;
-    const Net* nets;
+    const Net* net;
     History* history;
     Findings* findings;
     CoeffParts coeffs;

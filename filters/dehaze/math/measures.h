@@ -15,7 +15,7 @@ enum Term {
     weight_term,
     painted,
     white_term = 2 * painted,
-    black_term,
+    dim_term,
     paint_square_term,
     // Weighted by trust. Each of the last two is followed by that of its square.
     trust_term,
@@ -38,45 +38,59 @@ CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patc
     const double own = veiled * (1 - paint);
     const double flat = veiled * paint;
     return {{own * red, own * green, own * blue, own, flat * red, flat * green, flat * blue, flat,
-             colour.transfer == Transfer::sdr ? whiteness(luma) : 0, blackness(luma), flat * flat,
+             colour.transfer == Transfer::sdr ? whiteness(luma) : 0, dimness(luma), flat * flat,
              trust, trust * dark, trust * dark * dark, trust * luma, trust * luma * luma}};
 }
 
 struct Lighting {
     Rgb airlight;
-    // White or black that fills much of the picture is no caption, but the sky or the night.
+    // White or darkness that fills much of the picture is no caption, but the sky or the night.
     float blown;
     float unlit;
-    float plain_level; // of the haze, which the nets may raise but not lower
+    Spread dark; // of the dark channel
+    Spread luma;
 };
 
-// A picture whose every patch stops at the same raised black lies under a veil, whatever it shows.
-// A blank one does not count.
-CF_INLINE float plain_level_of(const Sums& sums) {
+CF_INLINE Spread spread_of(const Sums& sums, int term) {
     const double share = fast_reciprocal(static_cast<float>(sums[trust_term]) + 1e-3f);
-    const auto deviation = [&](int term) {
-        const double mean = sums[term] * share;
-        return fast_sqrt(max(static_cast<float>(sums[term + 1] * share - mean * mean), 0.0f) +
-                         1e-4f);
-    };
-    const float floor = static_cast<float>(sums[dark_term] * share) - 3 * deviation(dark_term);
-    return saturate(1.5f * (floor - 0.18f)) * linearstep(0.03f, 0.06f, deviation(luma_term));
+    const double mean = sums[term] * share;
+    const auto variance = static_cast<float>(sums[term + 1] * share - mean * mean);
+    return {static_cast<float>(mean), fast_sqrt(max(variance, 0.0f) + 1e-4f)};
+}
+
+// The net's level of the haze, raised where that is known to read low.
+CF_INLINE float raised_level(float level, const Lighting& lighting) {
+    const Spread dark = lighting.dark;
+    const Spread luma = lighting.luma;
+    const float has_detail = linearstep(0.03f, 0.06f, luma.deviation);
+    // Fog leaves a picture gray, with hardly a shadow. A dashboard may still pass it off as clear.
+    const float foggy = linearstep(0.77f, 0.84f, dark.mean * fast_reciprocal(luma.mean + 0.001f)) *
+                        linearstep(0.25f, 0.35f, dark.mean) * has_detail;
+    const float hinted = level + 0.15f * foggy;
+    // Dark parts show no haze, and so thin out the evidence of the rest.
+    const float undiluted =
+        hinted + 0.17f * linearstep(0.3f, 1, lighting.unlit) * linearstep(-0.2f, 0.16f, hinted);
+    // A picture whose every patch stops at the same raised black lies under a veil, whatever it
+    // shows.
+    const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
+    return saturate(max(max(level, min(undiluted, 0.33f)), plain));
 }
 
 CF_INLINE Lighting lighting_from(const Sums& sums, const View& view) {
     const auto cells = static_cast<float>(view.width * view.height);
-    const auto black = static_cast<float>(sums[black_term]);
+    const auto dim = static_cast<float>(sums[dim_term]);
     const float white =
-        static_cast<float>(sums[white_term]) * fast_reciprocal(max(cells - black, 1.0f));
+        static_cast<float>(sums[white_term]) * fast_reciprocal(max(cells - dim, 1.0f));
     Lighting lighting{{},
-                      linearstep(0.06f, 0.16f, white),
-                      linearstep(0.1f, 0.2f, black * fast_reciprocal(cells)),
-                      plain_level_of(sums)};
-    // A little paint is a logo, however pale. Much of it is a sky that an encoder has smoothed.
+                      linearstep(0.11f, 0.2f, white),
+                      linearstep(0.1f, 0.2f, dim * fast_reciprocal(cells)),
+                      spread_of(sums, dark_term),
+                      spread_of(sums, luma_term)};
+    // A little paint is a banner, however pale. Much of it is a sky that an encoder has smoothed.
     // Only the palest paint counts in that, so a logo shows against such a sky too.
     const double flat = sums[painted + weight_term];
     const auto flat_cells = static_cast<float>(flat * flat / (sums[paint_square_term] + 1e-300));
-    const float is_logo = linearstep(0.12f, 0.06f, flat_cells * fast_reciprocal(cells));
+    const float is_logo = linearstep(0.18f, 0.12f, flat_cells * fast_reciprocal(cells));
     const double paint_weight = power_of_two(-120 * is_logo);
     const auto total = [&](int term) { return sums[term] + paint_weight * sums[painted + term]; };
     const double share = 1 / total(weight_term);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The net that steers mode=auto. It looks at each of a few regions alone, lets them vote on their
-// own weight, and gives some numbers for the frame. tools/train-haze-net makes its weights.
+// own weight, and gives some numbers for the frame. Neighbours meet only in their mean and their
+// extremes, so it cannot tell which way is up. tools/train-haze-net makes its weights.
 #pragma once
 
 #include "filters/dehaze/math/view.h"
@@ -12,8 +13,11 @@ constexpr int regions_down = 5;
 constexpr int regions = regions_across * regions_down;
 constexpr int region_side = 8; // in points
 constexpr int region_points = region_side * region_side;
-constexpr int features = 10;
-constexpr int channels = 32;
+constexpr int features = 8;
+constexpr int region_spots = region_points / 4; // each of two by two points
+constexpr int spot_inputs = 3 * features;
+constexpr int spot_channels = 32;
+constexpr int quarter_channels = 64;
 constexpr int pooled = 48;
 constexpr int votes = 16; // each is for every 16th of the pooled values
 constexpr int net_width = pooled + votes;
@@ -26,19 +30,17 @@ struct alignas(16) Layer {
 };
 
 struct Net {
-    // Each of these takes the results of two by two of the last, which lie in a row.
-    Layer<4 * features, channels> points;
-    Layer<4 * channels, channels> quarters;
-    Layer<4 * channels, net_width> region;
-    // The pooled regions, the airlight, and then zeros.
+    Layer<spot_inputs, spot_channels> spots;
+    // Each of these two takes the means, and then the maxima, of two by two of the last.
+    Layer<2 * spot_channels, quarter_channels> quarters;
+    Layer<2 * quarter_channels, net_width> region;
+    // The pooled regions, and then the Overview.
     Layer<net_width, net_width> frame;
     Layer<net_width, net_width> hidden;
     Layer<net_width, answers> answer;
 };
 
-// Their answers are averaged. Nets that were trained alike err on different pictures.
-constexpr int net_count = 2;
-extern const Net trained_nets[net_count];
+extern const Net trained_net;
 
 // A point stands for two by two cells. Those of a region are in Z order.
 CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const Grid& grid,
@@ -55,16 +57,13 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     Vector<float, 4> sum{};
     Rgb darkest{{1e9f, 1e9f, 1e9f}};
     float brightest = 0;
-    float ink = 0;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
         const int index = view.cell(grid, 2 * x + i % 2, 2 * across, 2 * y + i / 2, 2 * down);
         const Mean mean = read(cells.means + index);
-        const Shade shade = read(cells.shades + index);
         sum = sum + bit_cast<Vector<float, 4>>(mean);
-        darkest = darker(darkest, shade.darkest);
+        darkest = darker(darkest, read(cells.shades + index).darkest);
         brightest = max(brightest, luma_of(mean.colour));
-        ink += shade.ink;
     }
     const auto mean = bit_cast<Mean>(sum * 0.25f);
     const auto [red, green, blue] = mean.colour.value;
@@ -74,10 +73,27 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     return {{4 * min(luma, 1.0f) - 2, 2 * (red - blue) * scale,
              2 * (2 * green - red - blue) * scale, 4 * least(darkest) * scale - 2,
              4 * fast_sqrt((brightest - luma_of(darkest)) * scale + 0.01f) - 2,
-             8 * fast_sqrt(mean.edge * scale + 0.002f) - 1.5f, 0.25f * ink,
-             static_cast<float>(y) * (2.0f / (down - 1)) - 1,
+             8 * fast_sqrt(mean.edge * scale + 0.002f) - 1.5f,
              6 * fast_sqrt(saturate(least(darkest)) + 0.01f) - 3,
              6 * fast_sqrt(saturate(luma_of(darkest)) + 0.01f) - 3.5f}};
+}
+
+CF_INLINE float mean_of_four(float a, float b, float c, float d) {
+    return 0.25f * ((a + b) + (c + d));
+}
+CF_INLINE float greatest_of_four(float a, float b, float c, float d) {
+    return max(max(a, b), max(c, d));
+}
+
+// Sets a spot's three inputs for one feature of its four points.
+CF_INLINE void summarise(const Vector<float, features>* points, int feature, float* inputs) {
+    const float a = points[0][feature];
+    const float b = points[1][feature];
+    const float c = points[2][feature];
+    const float d = points[3][feature];
+    inputs[feature] = mean_of_four(a, b, c, d);
+    inputs[features + feature] = min(min(a, b), min(c, d));
+    inputs[2 * features + feature] = greatest_of_four(a, b, c, d);
 }
 
 // What a region adds to pooled value i: its weighted value, and its weight.
@@ -87,19 +103,27 @@ CF_INLINE Vector<float, 2> vote_on(const float* region_results, int i) {
     return {{weight * max(read(region_results + i), 0.0f), weight}};
 }
 
-// Input i of the frame's layer, from `pooled` on.
-CF_INLINE float airlight_input(const Rgb& airlight, int i) {
-    const auto [red, green, blue] = airlight.value;
-    const int c = i - pooled;
-    return c < 3 ? 4 * min(c == 0 ? red : c == 1 ? green : blue, 1.0f) - 3 : 0;
+// Over the trusted cells.
+struct Spread {
+    float mean;
+    float deviation;
+};
+
+// What the net is told of the whole view, and then zeros.
+using Overview = Vector<float, net_width - pooled>;
+
+CF_INLINE Overview overview_of(const Rgb& airlight, Spread dark, Spread luma) {
+    const auto centred = [&](int c) { return 4 * min(airlight.value[c], 1.0f) - 3; };
+    return {{centred(0), centred(1), centred(2), 4 * dark.mean - 2, 4 * luma.mean - 2,
+             8 * dark.deviation - 1, 8 * luma.deviation - 1}};
 }
 
 // What the net says of a frame. None of it has a unit of light.
 struct Steering {
-    float level;      // of the haze
+    float level;      // of the haze; raised_level holds it to 0..1
     float share;      // of the believed veil, to take out
     float sure_veil;  // believed with no detail to show for it
-    float own_veil;   // what the scene would have with no haze
+    float own_veil;   // what the scene would have with no haze; may be below 0
     float brightness; // the share of the lost mean luma to give back
     float most_haze;  // the share of a pixel's light that may be taken for haze
     float airlight_gain;
@@ -108,20 +132,20 @@ struct Steering {
 
 using Answer = Vector<float, answers>;
 
-// From the sum over the nets.
-CF_INLINE Steering steering_from(const Answer& total) {
-    const Answer answer = total * (1.0f / net_count);
+CF_INLINE Steering steering_from(const Answer& answer) {
     const auto logistic = [](float x) {
         return fast_reciprocal(1 + power_of_two(clamp(-1.44269504f * x, -60.0f, 60.0f)));
     };
     const float gain = power_of_two(0.8f * logistic(answer[5]) - 0.5f);
+    // Real pairs ask for a thinner veil in light haze than the net's examples do.
+    const float sure_veil = logistic(1.55f * answer[2] - 0.33f);
     // The veils are measured against the airlight as it was found.
-    return {saturate(0.25f * answer[0]),
+    return {0.25f * answer[0],
             (0.6f + 0.5f * logistic(answer[1])) * fast_reciprocal(gain),
-            logistic(answer[2]) * gain,
-            0.2f * logistic(answer[3]),
-            logistic(answer[4]),
-            0.8f + 0.15f * logistic(answer[7]),
+            sure_veil * gain,
+            0.3f * logistic(answer[3]) - 0.1f,
+            max(1.2f * logistic(answer[4]) - 0.3f, 0.0f),
+            0.75f + 0.2f * logistic(answer[7]),
             gain,
             0.4f + 1.2f * logistic(answer[6])};
 }

@@ -8,7 +8,7 @@ namespace cf::dehaze {
 
 // How far a haze level lets the filter act. 0 gives the input.
 CF_INLINE float gate_for(float level, const Plan& plan) {
-    return lerp(1, linearstep(0.1f, 0.24f, level), plan.adapt);
+    return lerp(1, linearstep(0.16f, 0.28f, level), plan.adapt);
 }
 
 // At strength 1. Colours have the view's white at 1.
@@ -64,7 +64,7 @@ private:
     static constexpr float plain_most_haze = 0.85f;
     // The dark channel alone misses haze over yellow and green, which have little blue of their
     // own.
-    static constexpr float luma_share = 0.35f;
+    static constexpr float luma_share = 0.7f;
     // The detail at which a cell's own veil counts half. Less would take noise for detail.
     static constexpr float half_belief = 0.003f;
 

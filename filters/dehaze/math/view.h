@@ -21,6 +21,17 @@ struct alignas(16) View {
     CF_INLINE int cell(const Grid& grid, int x, int across, int y, int down) const {
         return (top + middle_of(y, down, height)) * grid.width + left + middle_of(x, across, width);
     }
+    // The same for parts that reach behind a bar with no match on the far side. Such a bar mostly
+    // hides some of the scene, and the line beside it is the best guess of that.
+    CF_INLINE int cell_behind_bars(const Grid& grid, int x, int y, int parts) const {
+        const auto place = [&](int part, int start, int length, int whole) {
+            const int hidden = (whole - length - 2 * start) * 3 / 4; // below 0 before the start
+            const int offset =
+                min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
+            return start + clamp(offset, 0, length - 1);
+        };
+        return place(y, top, height, grid.height) * grid.width + place(x, left, width, grid.width);
+    }
 };
 
 // A frame with one pixel as bright as this is not dim.
@@ -106,13 +117,14 @@ CF_INLINE View view_inside(const Grid& grid, const int (&bars)[BarSearch::sides]
 CF_INLINE float whiteness(float luma) {
     return linearstep(0.97f, 0.985f, luma);
 }
-CF_INLINE float blackness(float luma) {
-    return linearstep(0.03f, 0.015f, luma);
+// By day, what is so dark is too near to be veiled: a dashboard, a pole or print.
+CF_INLINE float dimness(float luma) {
+    return linearstep(0.2f, 0.12f, luma);
 }
 
 struct alignas(16) Shade {
     Rgb darkest; // of the cell's blocks
-    float ink;   // 1 for black strokes and pure colours, which haze would have faded
+    float paint; // 1 where all its pixels are equal, as no camera's are
 };
 
 // A cell with the view's white at 1.
@@ -120,14 +132,12 @@ struct Screened {
     Mean mean;
     Shade shade;
     float trust; // 0 where the prior says nothing: in black, in print and in blown highlights
-    float paint; // 1 where all its pixels are equal, as no camera's are
 };
 
 struct ScreenedPlanes {
     Mean* means;
     Shade* shades;
     float* trust;
-    float* paint;
 };
 
 CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white) {
@@ -137,6 +147,7 @@ CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white)
     const Mean mean{scaled(cell.mean.colour, scale), max(cell.mean.edge * scale - noise, 0.0f)};
     const Rgb darkest = scaled(cell.extremes.darkest, scale);
     const float strongest = greatest(mean.colour);
+    // Haze would have faded a pure colour.
     const float ink = linearstep(0.3f, 0.15f, least(darkest) * fast_reciprocal(strongest + 1e-6f)) *
                       linearstep(0.15f, 0.3f, strongest);
 
@@ -145,17 +156,16 @@ CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white)
     // Small print falls short of white, but it is bright and thinner than a block.
     const float stroke = linearstep(0.8f, 0.87f, sdr_peak) *
                          linearstep(0.2f, 0.3f, sdr_peak - cell.extremes.brightest * scale);
-    // Black print is black all through, whatever lies around it.
-    const float black_print =
-        linearstep(0.11f, 0.06f, least(darkest) * fast_reciprocal(max(sdr_peak, 0.1f))) *
-        linearstep(0.22f, 0.3f, sdr_peak);
-    // Ink may also be a near, clear part of the scene, so it keeps some weight.
-    const float doubt =
-        max(max(whiteness(peak), stroke), max(blackness(sdr_peak), 0.7f * max(ink, black_print)));
-    return {mean,
-            {darkest, ink},
-            1 - doubt,
-            linearstep(0.0006f, 0.0002f, abs(sdr_peak - colour.luma(mean.colour)))};
+    // Dark print has corners, and more contrast within a cell than haze leaves.
+    const float shadow = colour.luma(darkest);
+    const float print = linearstep(0.55f, 0.4f, shadow * fast_reciprocal(max(sdr_peak, 0.1f))) *
+                        linearstep(0.01f, 0.03f, mean.edge);
+    // These may also be a near, clear part of the scene, so they keep some weight.
+    const float nearness = max(max(ink, print), dimness(shadow));
+    const float blackness = linearstep(0.03f, 0.015f, sdr_peak);
+    const float doubt = max(max(whiteness(peak), stroke), max(blackness, 0.7f * nearness));
+    const float paint = linearstep(0.0006f, 0.0002f, abs(sdr_peak - colour.luma(mean.colour)));
+    return {mean, {darkest, paint}, 1 - doubt};
 }
 
 // Lifts a cell out of its neighbours' dark channel, as far as it is not trusted.

@@ -13,7 +13,7 @@ from .estimate import Estimate
 from .grid import grid_of, window_radius
 from .history import exposure_step, same_scene, thumbnail
 from .light import Light
-from .shapes import blackness, lerp, ramp, whiteness
+from .shapes import dimness, lerp, ramp, whiteness
 
 TEMPORAL = 31
 # The power of the exposure by which a measure grows.
@@ -27,26 +27,28 @@ def _lighting(grid):
     veiled = (darkest.min(axis=2) * trust + 1 / 255) ** 64
     paint = grid.paint[grid.view]
     flat = veiled * paint
-    is_logo = ramp(0.12, 0.06, flat.sum() ** 2 / ((flat**2).sum() + 1e-300) / flat.size)
+    is_logo = ramp(0.18, 0.12, flat.sum() ** 2 / ((flat**2).sum() + 1e-300) / flat.size)
     veiled *= 1 - paint + paint * 2 ** (-120 * is_logo)
     airlight = np.average(mean.reshape(-1, 3), axis=0, weights=veiled.ravel()).clip(1 / 255)
     white = 0 if grid.is_hdr else whiteness(luma).sum()
-    blown = ramp(0.06, 0.16, white / max((1 - blackness(luma)).sum(), 1))
-    return lerp(airlight, 1, blown), blown, ramp(0.1, 0.2, blackness(luma).mean())
+    blown = ramp(0.11, 0.2, white / max((1 - dimness(luma)).sum(), 1))
+    return lerp(airlight, 1, blown), blown, ramp(0.1, 0.2, dimness(luma).mean())
 
 
-def _plain_level(grid):
+def _spread(grid, values):
+    """The mean and the deviation over the trusted cells."""
     trust = grid.trust[grid.view]
+    mean, square = ((trust * values[grid.view] ** n).sum() / (trust.sum() + 1e-3) for n in (1, 2))
+    return mean, np.sqrt(max(square - mean**2, 0) + 1e-4)
 
-    def mean_and_deviation(values):
-        mean, square = (
-            (trust * values[grid.view] ** n).sum() / (trust.sum() + 1e-3) for n in (1, 2)
-        )
-        return mean, np.sqrt(max(square - mean**2, 0) + 1e-4)
 
-    dark, spread = mean_and_deviation(grid.darkest.min(axis=2))
-    is_not_blank = ramp(0.03, 0.06, mean_and_deviation(grid.luma)[1])
-    return np.clip(1.5 * (dark - 3 * spread - 0.18), 0, 1) * is_not_blank
+def _raised_level(level, unlit, dark, luma):
+    has_detail = ramp(0.03, 0.06, luma[1])
+    foggy = ramp(0.77, 0.84, dark[0] / (luma[0] + 0.001)) * ramp(0.25, 0.35, dark[0]) * has_detail
+    hinted = level + 0.15 * foggy
+    undiluted = hinted + 0.17 * ramp(0.3, 1, unlit) * ramp(-0.2, 0.16, hinted)
+    plain = np.clip(1.5 * (dark[0] - 3 * dark[1] - 0.18), 0, 1) * has_detail
+    return np.clip(max(level, min(undiluted, 0.33), plain), 0, 1)
 
 
 def _removal(grid, measures, adapt, given_airlight):
@@ -55,7 +57,7 @@ def _removal(grid, measures, adapt, given_airlight):
     relative = grid.mean / np.maximum(found, 1e-6)
     air_luma = max(found @ grid.weights, 1e-6)
     by_channel = (grid.darkest / np.maximum(found, 1e-6)).min(axis=2).clip(max=1)
-    veil = lerp(by_channel, (grid.darkest @ grid.weights / air_luma).clip(max=1), 0.35)
+    veil = lerp(by_channel, (grid.darkest @ grid.weights / air_luma).clip(max=1), 0.7)
     detail = (
         ramp(0.08, 0, relative[..., 2] - relative[..., 0]) * grid.edge / air_luma / (1.15 - veil)
     )
@@ -70,9 +72,10 @@ def _removal(grid, measures, adapt, given_airlight):
 
 def _measures(grid, adapt, floor, given_airlight):
     lighting = _lighting(grid)
-    airlight = lighting[0]
-    measures = net.steering(grid, airlight) | {"airlight": airlight}
-    measures["level"] = max(measures["level"], _plain_level(grid))
+    airlight, _, unlit = lighting
+    dark, luma = _spread(grid, grid.darkest.min(axis=2)), _spread(grid, grid.luma)
+    measures = net.steering(grid, airlight, dark, luma) | {"airlight": airlight}
+    measures["level"] = _raised_level(measures["level"], unlit, dark, luma)
     found = airlight if given_airlight is None else given_airlight / grid.white
     airlight, removal = _removal(grid, measures, adapt, given_airlight)
     most_haze = lerp(0.85, measures["most_haze"], adapt)

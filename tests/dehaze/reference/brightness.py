@@ -3,21 +3,30 @@
 
 import numpy as np
 
-from .shapes import blackness, lattice, lerp, ramp, whiteness
+from .shapes import dimness, lerp, middles, ramp, whiteness
 
 AMOUNTS = np.array([0, 0.5, 1, 2])
 
 
+def _lines(view, whole):
+    """32 of the view's lines. Three quarters of an unmatched bar count as the line beside it."""
+    hidden = int(0.75 * (whole - view.stop - view.start))
+    lines = view.start + min(hidden, 0) + middles(32, view.stop - view.start + abs(hidden))
+    return lines.clip(view.start, view.stop - 1)
+
+
 def foreseen(grid, removal, found, airlight, most_haze, floor, lighting):
     """The result's mean luma and mean square, for each of the amounts."""
-    luma, trust, removal = (
-        lattice(values[grid.view], 32, 32).reshape(4, 8, 8, 4)
-        for values in (grid.luma.clip(max=1), grid.trust, removal)
+    lattice = np.ix_(*map(_lines, grid.view, grid.luma.shape))
+    luma, trust, paint, removal = (
+        values[lattice].reshape(4, 8, 8, 4)
+        for values in (grid.luma.clip(max=1), grid.trust, grid.paint, removal)
     )
     removal = np.average(removal, axis=(1, 3), weights=trust + 1 / 256, keepdims=True)
     measured, blown, unlit = lighting
     trust = trust * ramp(0.08, 0.03, luma - measured @ grid.weights)
-    weights = np.maximum(trust**2, whiteness(luma) * blown + blackness(luma) * unlit) + 1 / 256
+    weights = trust**2 * (1 - 0.9 * paint * ramp(0.25, 0.35, luma))
+    weights = np.maximum(weights, whiteness(luma) * blown + dimness(luma) * unlit) + 1 / 256
     weights /= weights.sum(axis=(1, 3), keepdims=True).clip(6)
     darkness = ramp(0.28, 0.18, luma / max(found @ grid.weights, 1e-6))
     dark_share, mean = (np.average(values, weights=weights) for values in (darkness, luma))

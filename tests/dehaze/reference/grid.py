@@ -9,7 +9,7 @@ from harness.colour import Colour, pixel_codes
 from harness.windows import block_mean, window_minimum
 
 from .light import Light
-from .shapes import blackness, middles, ramp, whiteness
+from .shapes import dimness, middles, ramp, whiteness
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,6 @@ class Grid:
     edge: np.ndarray
     own_darkest: np.ndarray  # each channel's least in the cell
     darkest: np.ndarray  # and in the patch
-    ink: np.ndarray
     trust: np.ndarray
     paint: np.ndarray
 
@@ -85,11 +84,10 @@ def grid_of(frame, patch):
     strongest, sdr_peak = mean.max(axis=2), light.to_sdr(peak)
     ink = ramp(0.3, 0.15, own.min(axis=2) / (strongest + 1e-6)) * ramp(0.15, 0.3, strongest)
     stroke = ramp(0.8, 0.87, sdr_peak) * ramp(0.2, 0.3, sdr_peak - lumas.max((2, 3)))
-    black_print = ramp(0.11, 0.06, own.min(axis=2) / np.maximum(sdr_peak, 0.1))
-    black_print *= ramp(0.22, 0.3, sdr_peak)
-    doubt = np.max(
-        [whiteness(peak), stroke, blackness(sdr_peak), 0.7 * ink, 0.7 * black_print], axis=0
-    )
+    shadow = own @ colour.weights
+    dark_print = ramp(0.55, 0.4, shadow / np.maximum(sdr_peak, 0.1)) * ramp(0.01, 0.03, edge)
+    nearness = np.max([ink, dark_print, dimness(shadow)], axis=0)
+    doubt = np.max([whiteness(peak), stroke, ramp(0.03, 0.015, sdr_peak), 0.7 * nearness], axis=0)
     view, trust = _view(mean), np.zeros_like(doubt)
     trust[view] = window_minimum(1 - doubt, 1)[view]
 
@@ -108,7 +106,6 @@ def grid_of(frame, patch):
         edge,
         own,
         darkest,
-        ink,
         trust,
         paint,
     )

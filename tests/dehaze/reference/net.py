@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The net that steers mode=auto, as plain convolutions, with the weights that the filter embeds."""
+"""The net that steers mode=auto, with the weights that the filter embeds."""
 
 import re
 from functools import cache
@@ -10,15 +10,15 @@ from harness.colour import BT601_WEIGHTS
 
 from .shapes import lattice
 
-NETS = sorted(CHECKOUT.glob("filters/dehaze/net_weights_*.h"))
+WEIGHTS = CHECKOUT / "filters/dehaze/net_weights.h"
 DOWN, ACROSS = 40, 64
-GATE = 0.1, 0.24  # the levels at which clearing starts, and at which it is complete
+GATE = 0.16, 0.28  # the levels at which clearing starts, and at which it is complete
 
 
 @cache
-def _layers(path):
+def _layers():
     """By name: a row for each input, and then the biases."""
-    _, *parts = re.split(r"\n\.(\w+) = ", path.read_text())
+    _, *parts = re.split(r"\n\.(\w+) = ", WEIGHTS.read_text())
     return {
         name: np.array([row.split(",") for row in re.findall(r"{([-\d.,]+)}", text)], float)
         for name, text in zip(parts[::2], parts[1::2], strict=True)
@@ -30,9 +30,9 @@ def _corners(values):
 
 
 def features(grid):
-    mean, edge, darkest, ink = (
+    mean, edge, darkest = (
         np.array(_corners(lattice(values[grid.view], 2 * DOWN, 2 * ACROSS)))
-        for values in (grid.mean, grid.edge, grid.own_darkest, grid.ink)
+        for values in (grid.mean, grid.edge, grid.own_darkest)
     )
     red, green, blue = np.moveaxis(mean.mean(axis=0), 2, 0)
     lumas, darkest = mean @ BT601_WEIGHTS, darkest.min(axis=0)
@@ -45,41 +45,48 @@ def features(grid):
             4 * darkest.min(axis=2) / light - 2,
             4 * np.sqrt((lumas.max(axis=0) - darkest @ BT601_WEIGHTS) / light + 0.01) - 2,
             8 * np.sqrt(edge.mean(axis=0) / light + 0.002) - 1.5,
-            ink.mean(axis=0),
-            np.linspace(-1, 1, DOWN)[:, None].repeat(ACROSS, axis=1),
             6 * np.sqrt(darkest.min(axis=2).clip(0, 1) + 0.01) - 3,
             6 * np.sqrt((darkest @ BT601_WEIGHTS).clip(0, 1) + 0.01) - 3.5,
         ]
     )
 
 
-def _answer(layers, seen, airlight):
-    def dense(name, values):
-        return values @ layers[name][: values.shape[-1]] + layers[name][-1]
+def _dense(name, values):
+    layer = _layers()[name]
+    return values @ layer[: values.shape[-1]] + layer[-1]
 
-    def halved(name, values):
-        """A convolution of 2x2, with a stride of 2."""
-        return dense(name, np.dstack(_corners(values)))
 
-    quarters = halved("quarters", halved("points", seen).clip(0)).clip(0)
-    found, votes = np.split(halved("region", quarters), [48], axis=2)
+def _halved(name, values, *summaries):
+    """A layer on some summaries of each two by two places."""
+    corners = np.array(_corners(values))
+    return _dense(name, np.dstack([summary(corners, axis=0) for summary in summaries]))
+
+
+def _answer(seen, overview):
+    spots = _halved("spots", seen, np.mean, np.min, np.max).clip(0)
+    quarters = _halved("quarters", spots, np.mean, np.max).clip(0)
+    found, votes = np.split(_halved("region", quarters, np.mean, np.max), [48], axis=2)
     pooled = np.average(found.clip(0), axis=(0, 1), weights=np.tile(np.exp(votes.clip(-8, 8)), 3))
-    frame = dense("frame", np.append(pooled, 4 * airlight.clip(max=1) - 3)).clip(0)
-    return dense("answer", dense("hidden", frame).clip(0))
+    frame = _dense("frame", np.append(pooled, overview)).clip(0)
+    return _dense("answer", _dense("hidden", frame).clip(0))
 
 
-def steering(grid, airlight):
-    seen = features(grid)
-    answer = np.mean([_answer(_layers(path), seen, airlight) for path in NETS], axis=0)
+def steering(grid, airlight, dark, luma):
+    """`dark` and `luma` are each a mean and a deviation."""
+    means, deviations = np.transpose([dark, luma])
+    answer = _answer(
+        features(grid), [*4 * airlight.clip(max=1) - 3, *4 * means - 2, *8 * deviations - 1]
+    )
+    answer[2] = 1.55 * answer[2] - 0.33
     share, sure, own, brightness, gain, tint, most = (1 + np.tanh(answer[1:] / 2)) / 2
     gain = 2 ** (0.8 * gain - 0.5)
     return {
-        "level": np.clip(answer[0] / 4, 0, 1),
+        "level": answer[0] / 4,
         "share": (0.6 + 0.5 * share) / gain,
         "sure_veil": sure * gain,
-        "own_veil": 0.2 * own,
-        "brightness": brightness,
+        "own_veil": 0.3 * own - 0.1,
+        "brightness": max(1.2 * brightness - 0.3, 0),
         "airlight_gain": gain,
         "airlight_tint": 0.4 + 1.2 * tint,
-        "most_haze": 0.8 + 0.15 * most,
+        "most_haze": 0.75 + 0.2 * most,
     }

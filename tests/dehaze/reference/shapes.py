@@ -16,8 +16,8 @@ def whiteness(luma):
     return ramp(0.97, 0.985, luma)
 
 
-def blackness(luma):
-    return ramp(0.03, 0.015, luma)
+def dimness(luma):
+    return ramp(0.2, 0.12, luma)
 
 
 def middles(parts, length):
