@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The estimates of mode=auto on the CPU.
+#include <algorithm>
 #include <numeric>
 
 #include "filters/cpu/windows.h"
@@ -8,15 +9,34 @@
 namespace cf::dehaze {
 namespace {
 
-float trust_around(Plane<float> trusts, const Grid& grid, int x, int y) {
-    const int left = max(x - 1, 0);
-    const int right = min(x + 1, grid.width - 1);
-    float trust = 1;
-    for (const int row_y : {max(y - 1, 0), y, min(y + 1, grid.height - 1)}) {
-        const float* const row = trusts.row(row_y);
-        trust = min(trust, min(min(row[left], row[x]), row[right]));
-    }
-    return trust;
+// The least trust within one cell of each in row y, and 0 outside the view.
+void trust_around(Plane<float> trusts, const Grid& grid, const View& view, int y, float* least) {
+    const float* const above = trusts.row(max(y - 1, 0));
+    const float* const own = trusts.row(y);
+    const float* const below = trusts.row(min(y + 1, grid.height - 1));
+    float columns[grid_side + 2];
+    for (int x = 0; x < grid.width; x++)
+        columns[x + 1] = min(min(above[x], own[x]), below[x]);
+    columns[0] = columns[grid.width + 1] = 1;
+    std::fill_n(least, grid.width, 0.0f);
+    if (view.holds(view.left, y))
+        for (int x = view.left; x < view.left + view.width; x++)
+            least[x] = min(min(columns[x], columns[x + 1]), columns[x + 2]);
+}
+
+void find_fit_cells(const Mean* means, const Patch* patches, Stripe part, Colour colour,
+                    Removal removal, FitCell* to) {
+    widely_vectorised([=] {
+        CF_NO_OVERLAP
+        for (ptrdiff_t i = part.begin; i < part.end; i++) {
+            const FitCell cell =
+                fit_cell_of(colour.luma(means[i].colour), removal(colour, means[i], patches[i]),
+                            patches[i].trust);
+            to[i].guide = cell.guide;
+            to[i].removal = cell.removal;
+            to[i].weight = cell.weight;
+        }
+    });
 }
 
 // Of the weighted slopes and offsets, and of the weights.
@@ -59,12 +79,17 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
     const Plane<Mean> means = buffers_.means.plane(shape.width);
     const Plane<Shade> shades = buffers_.shades.plane(shape.width);
     const Plane<Patch> patches = buffers_.patches.plane(shape.width);
-    for (int y = 0; y < shape.height; y++)
-        for (int x = 0; x < shape.width; x++) {
-            const float trust = patches.row(y)[x].trust =
-                view.holds(x, y) ? trust_around(buffers_.trust.plane(shape.width), grid_, x, y) : 0;
-            evidence_.plane(shape.width).row(y)[x] = as_evidence(shades.row(y)[x].darkest, trust);
+    cpu_.parallel(shape.height, [&](Stripe rows) {
+        for (int y = rows.begin; y < rows.end; y++) {
+            float trust[grid_side];
+            trust_around(buffers_.trust.plane(shape.width), grid_, view, y, trust);
+            Rgb* const evidence = evidence_.plane(shape.width).row(y);
+            for (int x = 0; x < shape.width; x++) {
+                patches.row(y)[x].trust = trust[x];
+                evidence[x] = as_evidence(shades.row(y)[x].darkest, trust[x]);
+            }
         }
+    });
 
     const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()), shape.width * 3};
     cpu_.parallel(shape.height, [&](Stripe rows) {
@@ -130,20 +155,17 @@ Measures CpuAuto::steadied(const Job& job, const View& view, const Measures& own
 
 void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
     const Plan& plan = job.plan;
-    cpu_.parallel(grid_.cells(), [&](Stripe part) {
-        for (int i = part.begin; i < part.end; i++) {
-            const Mean& mean = buffers_.means.data()[i];
-            const Patch& patch = buffers_.patches.data()[i];
-            const float amount = removal(job.colour, mean, patch);
-            if (plan.is_refined())
-                fit_cells_.data()[i] =
-                    fit_cell_of(job.colour.luma(mean.colour), amount, patch.trust);
-            else
-                buffers_.coeffs.data()[i] = unrefined_coeffs(amount, patch, verdict_, plan);
-        }
-    });
-    if (!plan.is_refined())
+    const Mean* const means = buffers_.means.data();
+    const Patch* const patches = buffers_.patches.data();
+    if (!plan.is_refined()) {
+        for (int i = 0; i < grid_.cells(); i++)
+            buffers_.coeffs.data()[i] = unrefined_coeffs(removal(job.colour, means[i], patches[i]),
+                                                         patches[i], verdict_, plan);
         return;
+    }
+    cpu_.in_stripes(grid_.cells(), [&](Stripe part) {
+        find_fit_cells(means, patches, part, job.colour, removal, fit_cells_.data());
+    });
 
     const BoxShape shape{grid_.width, grid_.height, plan.guided_radius};
     const Plane<FitCell> fit_cells = fit_cells_.plane(shape.width);

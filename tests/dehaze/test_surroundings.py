@@ -51,6 +51,14 @@ def test_a_graphic_of_any_colour_leaves_the_rest_alone(ffmpeg, photograph, kind)
     assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= limit
 
 
+def test_a_graphic_does_not_switch_off_the_clearing_behind_a_dashboard(ffmpeg, data_dir):
+    _, bgr = cv2.VideoCapture(str(data_dir / "haze/video/dashcam-dark-dashboard.mp4")).read()
+    picture = cv2.resize(bgr[..., ::-1] / 255, (360, 640), interpolation=cv2.INTER_AREA)
+    marked = [cv2.rectangle(picture.copy(), (300, 10), (348, 38), each, -1) for each in COLOURS]
+    plain, *found = lumas(ffmpeg, [picture, *marked])
+    assert max(np.abs(luma - plain)[48:].mean() for luma in found) <= 3
+
+
 @pytest.mark.parametrize("sides", [0, 24], ids=["bars", "border"])
 def test_a_frame_of_any_colour_leaves_the_inside_alone(ffmpeg, photograph, sides):
     inside = np.s_[40:-40, sides : 640 - sides]

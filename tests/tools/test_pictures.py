@@ -131,12 +131,13 @@ def test_turned_pixels_are_tagged_upright(user, samples, orientation):
 def test_a_turned_heic_is_turned_once(user, samples, reference):
     code = """
 import pillow_heif; from PIL import Image
-picture, exif = Image.open(given['source']).rotate(90, expand=True), Image.Exif(); exif[274] = 6
+picture, exif = Image.open(given['source']), Image.Exif(); exif[274] = 6
 heif = pillow_heif.from_bytes('RGB', picture.size, picture.tobytes())
 heif.save('in.heic', exif=exif.tobytes(), quality=90)"""
     in_environment(user, code, source=str(samples / "source.png"))
     user.dehaze("in.heic", "out.jpg")
-    assert distance(cv2.imread(str(user.folder / "out.jpg"))[..., ::-1], reference) < 6
+    found = cv2.imread(str(user.folder / "out.jpg"))[..., ::-1]
+    assert distance(found, np.rot90(reference, -1)) < 6
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".jpg", ".png"])
@@ -210,7 +211,7 @@ def test_a_jpegs_further_pictures_stay(user, samples):
     assert second.startswith(b"\xff\xd8") and kept == second
     assert (user.folder / "out.jpg").read_bytes().endswith(second + video)
     assert tags(user.folder / "out.jpg")["Orientation"] == 6  # as the second is not turned
-    assert distance(read(user.folder / "out.jpg"), read(user.folder / "in.jpg")) > 12
+    assert distance(read(user.folder / "out.jpg"), read(user.folder / "in.jpg")) > 15
     assert "further pictures" in user.dehaze("in.jpg", "out.png")
 
 

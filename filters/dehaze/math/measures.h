@@ -63,13 +63,16 @@ CF_INLINE float raised_level(float level, const Lighting& lighting) {
     const Spread dark = lighting.dark;
     const Spread luma = lighting.luma;
     const float has_detail = linearstep(0.03f, 0.06f, luma.deviation);
-    // Fog leaves a picture gray, with hardly a shadow. A dashboard may still pass it off as clear.
+    // Fog leaves a picture gray and flat, with hardly a shadow. A dashboard may still pass it off
+    // as clear.
     const float foggy = linearstep(0.77f, 0.84f, dark.mean * fast_reciprocal(luma.mean + 0.001f)) *
-                        linearstep(0.25f, 0.35f, dark.mean) * has_detail;
-    const float hinted = level + 0.15f * foggy;
-    // Dark parts show no haze, and so thin out the evidence of the rest.
-    const float undiluted =
-        hinted + 0.17f * linearstep(0.3f, 1, lighting.unlit) * linearstep(-0.2f, 0.16f, hinted);
+                        linearstep(0.25f, 0.35f, dark.mean) *
+                        linearstep(0.29f, 0.24f, luma.deviation) * has_detail;
+    const float hinted = level + foggy * (0.15f + 0.25f * lighting.unlit);
+    // Dark parts show no haze, and so thin out the evidence of a veil in the rest.
+    const float diluted =
+        linearstep(0.3f, 1, lighting.unlit) * linearstep(0.06f, 0.095f, dark.mean);
+    const float undiluted = hinted + 0.17f * diluted * linearstep(-0.2f, 0.16f, hinted);
     // A picture whose every patch stops at the same raised black lies under a veil, whatever it
     // shows.
     const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
