@@ -59,7 +59,9 @@ def test_vectors_are_the_best_there_are(ffmpeg, backend, dtype, size, options):
 def test_a_full_frame_comes_out_as_on_the_cpu(ffmpeg, dtype, options):
     pair = moved_pair(1920, 1080, -2, 3, dtype, noise=0.3)
     cpu, cuda = (field_of(ffmpeg, backend, *pair, **options) for backend in ("cpu", "cuda"))
-    assert np.allclose(cuda[2], cpu[2], rtol=0, atol=1e-5, equal_nan=True)
+    # A pass scores a resampled image, in floats.
+    tolerance = 1e-4 if "passes" in options else 1e-5
+    assert np.allclose(cuda[2], cpu[2], rtol=0, atol=tolerance, equal_nan=True)
     # The rest are scores at the edge of a tie.
     assert np.isclose(cuda, cpu, rtol=0, atol=0.01, equal_nan=True).mean() > 0.9999
 
