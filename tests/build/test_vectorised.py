@@ -17,4 +17,6 @@ def test_no_vectorised_function_calls_our_baseline_code(build_dir):
     assert len(bodies) > 20
     callees = {name for body in bodies for name in re.findall(r"PLT32\s+(_ZNK?2cf\w+)", body)}
     # What filters/cpu/ defines chooses its own instructions.
-    assert {name for name in callees if "run_" not in name and f"<{name}>:" in listing} == set()
+    ours = {name for name in callees if "run_" not in name and f"<{name}>:" in listing}
+    # The fit of one peak has no loop to widen, and is kept out of line on purpose.
+    assert {name for name in ours if "PeakPicker4keep" not in name} == set()
