@@ -1,9 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Random numbers for a batch of pictures, shaped to broadcast against it."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate
+
+from .pixels import resized
+
+
+def instead(usual: Tensor, other: Callable[[], Tensor], share: Tensor) -> Tensor:
+    """A small batch seldom needs the other, and so a CPU is spared most of the work."""
+    return torch.lerp(usual, other(), share) if share.any() else usual
 
 
 class Dice:
@@ -29,7 +37,7 @@ class Dice:
     def noise(self, rows: int, columns: int, mode: str = "bilinear", channels: int = 1) -> Tensor:
         """So many normal values, spread over the picture."""
         values = torch.randn(self.count, channels, rows, columns, device=self.device)
-        return interpolate(values, self.size, mode=mode)
+        return resized(values, self.size, mode)
 
     def tint(self, deviation: float | Tensor, warmth: float = 0) -> Tensor:
         """Gains of R, G and B, mostly between warm and cold."""

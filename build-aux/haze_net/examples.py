@@ -5,18 +5,20 @@ import random
 
 import torch
 from torch import Tensor, lerp
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import interpolate
 
-from . import rule, scenes
-from .dice import Dice
+from . import rooms, rule, scenes
+from .dice import Dice, instead
 from .photographs import Photographs
+from .pixels import power, resized, window_mean
 from .weather import hazed
 
 # In blocks: those of wide, square and upright footage, and of small pictures.
 SIZES = [(176, 256)] * 3 + [(180, 320), (168, 240), (200, 300), (320, 180), (120, 160), (48, 72)]
 # Squares of four pixels, down and across.
 JUDGED = 12, 16
-REAL_SHARE, CLEAR_SHARE = 0.025, 0.4
+REAL_SHARE, CLEAR_SHARE, INDOOR_SHARE = 0.04, 0.45, 0.25
+VEILED_SHARE = 0.3  # of the second views: they have a little more haze
 
 Examples = dict[str, Tensor]
 
@@ -54,9 +56,7 @@ def trimmed(picture: Tensor) -> Tensor:
 def blank(picture: Tensor, wanted: Tensor) -> Tensor:
     """Where clearing would bring out nothing but noise."""
     light = rule.luma(wanted)
-    detail = avg_pool2d(
-        (light - avg_pool2d(light, 5, 1, 2, count_include_pad=False)).abs(), 5, 1, 2
-    )
+    detail = window_mean((light - window_mean(light, 2)).abs(), 2)
     return rule.ramp(0.006, 0.002, detail) * rule.ramp(
         0.12, 0.04, (light - rule.luma(picture)).abs()
     )
@@ -73,11 +73,11 @@ def veiled_views(dice: Dice, picture: Tensor, first_veil: Tensor) -> tuple[Tenso
 
 def same_view(dice: Dice, picture: Tensor, dashboard: Tensor) -> Tensor:
     """One that must get the picture's own answer."""
-    moved = interpolate(trimmed(picture), dice.size, mode="bicubic")
+    moved = resized(trimmed(picture), dice.size, "bicubic")
     moved = scenes.sharpened(moved, dice.uniform(-0.2, 0.4)) * dice.normal(0.02).exp()
     moved = recorded(dice, moved)
-    if random.random() < 0.3:
-        rows = 2 * int(dice.size[0] * random.uniform(0.08, 0.45))
+    if random.random() < 0.4:
+        rows = 2 * int(dice.size[0] * random.uniform(0.08, 0.5))
         return torch.cat([moved, dashboard[..., :rows, :]], 2)
     return scenes.with_graphics(dice, moved)
 
@@ -85,36 +85,46 @@ def same_view(dice: Dice, picture: Tensor, dashboard: Tensor) -> Tensor:
 def some_scenes(
     dice: Dice, photographs: Photographs, is_real: Tensor, is_clear: Tensor
 ) -> tuple[Tensor, ...]:
-    """The pictures, their distances and skies, and which are of the night and of the country."""
+    """The pictures, their distances and skies, and which are of the night, country or a room."""
     freedom = 1 - is_real
     # Pale photographs are the hard ones to judge, so they come more often.
     one, other = dice.pick(photographs.clear), dice.pick(photographs.clear)
     is_paler = photographs.shadow[other] > photographs.shadow[one]
-    chosen = torch.where(
-        is_real.flatten() > 0, dice.pick(photographs.hazy), other.where(is_paler, one)
+    is_indoors = dice.chance(INDOOR_SHARE) * freedom
+    chosen = dice.pick(photographs.hazy).where(is_real.flatten() > 0, other.where(is_paler, one))
+    chosen = dice.pick(photographs.bare).where(is_indoors.flatten() > 0, chosen)
+
+    def framed(indices: Tensor) -> Tensor:
+        return scenes.framed(dice, photographs.planes[indices], freedom, is_clear)
+
+    upper = framed(chosen)
+    whole = instead(
+        upper,
+        lambda: scenes.joined(dice, upper, framed(dice.pick(photographs.clear))),
+        dice.chance(0.35) * freedom,
     )
-    upper, lower = (
-        scenes.framed(dice, photographs.planes[indices], freedom, is_clear)
-        for indices in (chosen, dice.pick(photographs.clear))
-    )
-    is_country = photographs.is_country[chosen].view_as(is_real)
-    scene, distance, sky = scenes.joined(dice, upper, lower, freedom).split([3, 1, 1], 1)
-    scene = lerp(scene, scenes.backlit(dice, scene, sky), dice.chance(0.2) * freedom)
-    scene = lerp(
+    scene, distance, sky = whole.split([3, 1, 1], 1)
+    is_country = photographs.is_country[chosen].view_as(is_real) * (1 - is_indoors)
+    sky = sky * (1 - is_indoors)
+    scene = instead(
         scene,
-        scenes.close_up(dice, scene, distance),
-        dice.chance(0.12) * is_clear * (1 - is_country),
+        lambda: rooms.room(dice, scene, framed(dice.pick(photographs.clear))[:, :3]),
+        is_indoors,
     )
-    scene = lerp(scene, scenes.blurred(dice, scene, 2), dice.chance(0.08))
+    is_backlit = dice.chance(0.2) * (freedom - is_indoors)
+    scene = instead(scene, lambda: scenes.backlit(dice, scene, sky), is_backlit)
+    is_close = dice.chance(0.12) * is_clear * (1 - is_country)
+    scene = instead(scene, lambda: scenes.close_up(dice, scene, distance), is_close)
+    scene = instead(scene, lambda: scenes.blurred(dice, scene, 2), dice.chance(0.08))
     scene = scenes.graded(dice, scene, freedom, is_clear)
-    scene = lerp(scene, scenes.artwork(dice, scene), dice.chance(0.1) * is_clear)
-    scene = lerp(scene, scenes.surface(dice), dice.chance(0.07) * is_clear)
-    scene = lerp(scene, scenes.test_card(dice, scene), dice.chance(0.03) * freedom)
-    is_night = dice.chance(0.1) * freedom
-    scene = lerp(scene, scene ** dice.uniform(1.3, 3) * dice.uniform(0.5, 1.2), is_night).clamp(
-        0, 1
+    scene = instead(scene, lambda: scenes.artwork(dice, scene), dice.chance(0.1) * is_clear)
+    scene = instead(scene, lambda: scenes.surface(dice), dice.chance(0.07) * is_clear)
+    scene = instead(scene, lambda: scenes.test_card(dice, scene), dice.chance(0.03) * freedom)
+    is_night = dice.chance(0.14) * freedom
+    scene = instead(
+        scene, lambda: power(scene, dice.uniform(1.3, 3)) * dice.uniform(0.5, 1.2), is_night
     )
-    return scene, distance, sky, is_night, is_country
+    return scene.clamp(0, 1), distance, sky, is_night, is_country, is_indoors
 
 
 def batch(photographs: Photographs, count: int) -> Examples:
@@ -122,23 +132,27 @@ def batch(photographs: Photographs, count: int) -> Examples:
     kind = dice.uniform()
     is_real, is_hazed = (kind < REAL_SHARE).float(), (kind > REAL_SHARE + CLEAR_SHARE).float()
     is_clear = 1 - is_real - is_hazed
-    scene, distance, sky, is_night, is_country = some_scenes(dice, photographs, is_real, is_clear)
+    scene, distance, sky, is_night, is_country, is_indoors = some_scenes(
+        dice, photographs, is_real, is_clear
+    )
     weather = hazed(dice, scene, distance, sky, is_hazed, is_night, is_country)
 
     dashboard = scenes.dashboard(dice, scene)
-    rim = dice.uniform(-0.2, 0.7) + dice.normal(0.12) * dice.x**2 + dice.normal(0.06) * dice.x
-    near = dice.chance(0.04 + 0.07 * is_hazed) * ((dice.y - rim) * 30).clamp(0, 1)
+    rim = dice.uniform(-0.25, 0.55) + dice.normal(0.12) * dice.x**2 + dice.normal(0.06) * dice.x
+    near = dice.chance(0.05 + 0.3 * is_hazed * (1 - is_indoors) + 0.3 * is_real) * (
+        (dice.y - rim) * 30
+    ).clamp(0, 1)
     dusk = 1 - dice.chance(0.15) * dice.uniform(0, 0.8) * (1 - is_night)
     lens = dusk * (1 - dice.uniform(-0.1, 0.1).relu() * (dice.x**2 + dice.y**2))
     is_gray = dice.chance(0.04 + 0.02 * is_clear)
     picture, wanted = (lerp(p, dashboard, near) * lens for p in (weather.picture, weather.wanted))
     picture, wanted = (lerp(p, rule.luma(p), is_gray) for p in (picture, wanted))
 
-    if random.random() < 0.25:
+    if random.random() < VEILED_SHARE:
         # A veil on a pale picture has no sure level, but that must still rise smoothly.
         is_veiled = is_clear * dice.chance(0.6)
         is_clear = is_clear - is_veiled
-        first, second, added_veil = veiled_views(dice, picture, is_veiled * dice.uniform(0, 0.5))
+        first, second, added_veil = veiled_views(dice, picture, is_veiled * dice.uniform(0, 0.7))
     else:
         first, second = recorded(dice, picture), same_view(dice, picture, dashboard * dusk)
         added_veil = torch.zeros_like(kind)

@@ -2,6 +2,7 @@
 """The net, as filters/dehaze/math/net.h runs it. The first axis holds several at once."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,10 @@ class Steering:
     airlight_gain: Tensor
     airlight_tint: Tensor
 
+    def stacked(self) -> Tensor:
+        """Nets by pictures by members."""
+        return torch.cat(list(vars(self).values()), -1)[:, :, 0]
+
 
 def in_regions(planes: Tensor) -> Tensor:
     """The mean, least and greatest of each 2x2 points. A region has 4x4 of those, in Z order."""
@@ -49,7 +54,7 @@ def in_regions(planes: Tensor) -> Tensor:
 def pool(values: Tensor) -> Tensor:
     """The mean and the greatest of each four neighbours."""
     fours = values.view(-1, 4, values.shape[-1])
-    return torch.cat([fours.mean(1), fours.max(1).values], 1)
+    return torch.cat([fours.sum(1) * 0.25, fours.max(1).values], 1)
 
 
 def initial(nets: int, device: str) -> Weights:
@@ -63,7 +68,7 @@ def initial(nets: int, device: str) -> Weights:
 def steer(weights: Weights, features: Tensor, overview: Tensor) -> Steering:
     """Each member is nets by pictures by 1 by its values, to broadcast over pixels."""
     nets, count = len(weights["answer"]), len(features)
-    groups = math.gcd(count, 64)
+    groups = math.gcd(count, 64) if features.is_cuda else 1
 
     def layer(name: str, values: Tensor) -> Tensor:
         # In groups, since a GPU gives each product's gradient to only one multiprocessor.
@@ -92,6 +97,17 @@ def steer(weights: Weights, features: Tensor, overview: Tensor) -> Steering:
         gain,
         0.4 + 1.2 * tint.sigmoid(),
     )
+
+
+def read_header(path: Path, device: str) -> Weights:
+    _, *parts = re.split(r"\n\.(\w+) = ", path.read_text())
+    weights = {}
+    for name, text in zip(parts[::2], parts[1::2], strict=True):
+        rows = [[*map(float, row.split(","))] for row in re.findall(r"{([-\d.,]+)}", text)]
+        weights[name] = torch.tensor([rows], device=device)
+    if list(weights) != list(LAYERS):
+        raise SystemExit(f"{path} is not a header that tools/train-haze-net wrote.")
+    return weights
 
 
 def write_header(weights: Weights, net: int, path: Path) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn.functional import interpolate, max_pool2d
 
 CREDITS = Path(__file__).with_name("credits.tsv")
 # Streets are what cameras see most, and the photographs least.
@@ -26,10 +27,19 @@ class Photographs:
     shadow: Tensor  # the dark channel that a tenth of each lies below
     clear: Tensor  # indices into them
     hazy: Tensor
+    bare: Tensor  # the clear ones of near things, with much that is pale and smooth
 
 
 def is_held_out(name: str) -> bool:
     return zlib.crc32(name.encode()) % 10 == 0
+
+
+def is_bare(planes: Tensor) -> Tensor:
+    small = planes[:, :, ::2, ::2] / 255
+    brightest = max_pool2d(small[:, :3].amax(1), 3)
+    darkest = -max_pool2d(-small[:, :3].amin(1), 3)
+    is_pale = (darkest > 0.6 * brightest) & (darkest > 0.2) & (darkest < 0.95)
+    return (is_pale.float().mean((1, 2)) > 0.25) & (small[:, 4].mean((1, 2)) < 0.08)
 
 
 def load(folder: Path, device: str) -> tuple[Photographs, Photographs]:
@@ -51,9 +61,7 @@ def load(folder: Path, device: str) -> tuple[Photographs, Photographs]:
 
         colour = read(".jpg", "RGB").permute(2, 0, 1)
         maps = read(".depth.jpg", "L").unflatten(0, (2, -1))
-        maps = torch.nn.functional.interpolate(
-            maps[None].float(), colour.shape[1:], mode="bilinear"
-        )
+        maps = interpolate(maps[None].float(), colour.shape[1:], mode="bilinear")
         return torch.cat([colour, maps[0].byte()])
 
     def indices(label: str, held_out: bool) -> Tensor:
@@ -69,8 +77,10 @@ def load(folder: Path, device: str) -> tuple[Photographs, Photographs]:
     is_country = torch.tensor([float(row["name"].startswith(COUNTRY)) for row in rows]).to(device)
     darkest = planes[:, :3, ::4, ::4].amin(1).flatten(1)
     shadow = darkest.sort().values[:, darkest.shape[1] // 10]
-    training, held_out = (
-        Photographs(planes, is_country, shadow, indices("clear", held), indices("hazy", held))
-        for held in (False, True)
-    )
-    return training, held_out
+    bare = is_bare(planes) & (is_country == 0)
+
+    def part(held_out: bool) -> Photographs:
+        clear, hazy = indices("clear", held_out), indices("hazy", held_out)
+        return Photographs(planes, is_country, shadow, clear, hazy, clear[bare[clear]])
+
+    return part(False), part(True)

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, lerp
-from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
+from torch.nn.functional import interpolate
 
 from .net import POINTS, Steering, in_regions
+from .pixels import halved, window_minimum, window_sum
 
 # The removal is worked out at so many values of the sure veil, and interpolated.
 SURE_VEILS = 6
@@ -31,16 +32,6 @@ def total(values: Tensor) -> Tensor:
     return values.sum((2, 3), keepdim=True)
 
 
-def window_minimum(values: Tensor, radius: int) -> Tensor:
-    side = 2 * radius + 1
-    return -max_pool2d(max_pool2d(-values, (1, side), 1, (0, radius)), (side, 1), 1, (radius, 0))
-
-
-def window_mean(values: Tensor, radius: int) -> Tensor:
-    side = 2 * radius + 1
-    return avg_pool2d(avg_pool2d(values, (1, side), 1, (0, radius)), (side, 1), 1, (radius, 0))
-
-
 @dataclass(frozen=True)
 class Grid:
     mean: Tensor
@@ -52,10 +43,14 @@ class Grid:
 
 
 def grid_of(blocks: Tensor) -> Grid:
-    mean, darkest, lumas = avg_pool2d(blocks, 2), -max_pool2d(-blocks, 2), luma(blocks)
+    mean, darkest, lumas = (
+        halved(blocks, torch.add) / 4,
+        halved(blocks, torch.minimum),
+        luma(blocks),
+    )
     a, b, c, d = (lumas[..., y::2, x::2] for y in (0, 1) for x in (0, 1))
     steps = torch.minimum((a - b).abs() + (c - d).abs(), (a - c).abs() + (b - d).abs())
-    peak, strongest = max_pool2d(lumas, 2), mean.amax(1, keepdim=True)
+    peak, strongest = halved(lumas, torch.maximum), mean.amax(1, keepdim=True)
     ink = ramp(0.3, 0.15, darkest.amin(1, keepdim=True) / (strongest + 1e-6))
     ink = ink * ramp(0.15, 0.3, strongest)
     edge = (steps / 2 - 0.001).relu()
@@ -89,10 +84,10 @@ def overview(grid: Grid) -> Tensor:
 
 def features(grid: Grid) -> Tensor:
     """What the net sees at each point, which stands for two by two cells."""
-    cells = torch.cat([grid.mean, grid.edge, -grid.darkest, luma(grid.mean)], 1)
+    cells = torch.cat([grid.mean, grid.edge, grid.darkest, luma(grid.mean)], 1)
     cells = interpolate(cells, [2 * side for side in POINTS], mode="nearest-exact")
-    red, green, blue, edge = avg_pool2d(cells[:, :4], 2).split(1, 1)
-    darkest, brightest = -max_pool2d(cells[:, 4:7], 2), max_pool2d(cells[:, 7:], 2)
+    red, green, blue, edge = (halved(cells[:, :4], torch.add) / 4).split(1, 1)
+    darkest, brightest = halved(cells[:, 4:7], torch.minimum), halved(cells[:, 7:], torch.maximum)
     light = luma(torch.cat([red, green, blue], 1))
     scale = 1 / (light + 0.04)
     planes = [
@@ -119,10 +114,10 @@ def refined_veils(grid: Grid) -> Tensor:
     believed = veil - (veil - sure).relu() * 0.003 / (detail + 0.003)
 
     radius, weight = round(max(light.shape[2:]) / 14), grid.trust + 1 / 256
-    weights = window_mean(weight, radius)
+    weights = window_sum(weight, radius)
 
     def around(values: Tensor) -> Tensor:
-        return window_mean(values * weight, radius) / weights
+        return window_sum(values * weight, radius) / weights
 
     guide, amount = around(light), around(believed)
     slope = (around(light * believed) - guide * amount) / (around(light**2) - guide**2 + 0.1)

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor, lerp
-from torch.nn.functional import avg_pool2d, grid_sample, interpolate
+from torch.nn.functional import avg_pool2d, grid_sample
 
 from .dice import Dice
+from .pixels import power, resized, window_mean
 from .rule import luma
 
 
@@ -38,26 +39,26 @@ def framed(dice: Dice, planes: Tensor, freedom: Tensor, pale: Tensor) -> Tensor:
         lerp(x, y, turned) * across + dice.uniform(-1, 1) * (1 - across),
         lerp(y, x, turned) * down + lerp(dice.uniform(-1, 1), -skyward, skyward) * (1 - down),
     ]
-    grid = torch.cat(places, 1).permute(0, 2, 3, 1)
-    return grid_sample(planes / 255, grid, "bicubic", "reflection", align_corners=True).clamp(0, 1)
+    grid = (1 - ((torch.cat(places, 1) + 1).remainder(4) - 2).abs()).permute(0, 2, 3, 1)
+    parts = [
+        grid_sample(part / 255, grid, mode, "border", align_corners=True)
+        for part, mode in zip(planes.split(3, 1), ("bicubic", "bilinear"), strict=True)
+    ]
+    return torch.cat(parts, 1).clamp(0, 1)
 
 
-def joined(dice: Dice, upper: Tensor, lower: Tensor, freedom: Tensor) -> Tensor:
+def joined(dice: Dice, upper: Tensor, lower: Tensor) -> Tensor:
     """Some pictures get another's ground, so that the net cannot learn the photographs by heart."""
     line = dice.y - dice.uniform(-0.4, 0.7) + dice.noise(1, 6) * dice.uniform(0, 0.25)
-    return lerp(
-        upper, lower, (line * dice.uniform(8, 60)).clamp(0, 1) * dice.chance(0.35) * freedom
-    )
+    return lerp(upper, lower, (line * dice.uniform(8, 60)).clamp(0, 1))
 
 
 def sharpened(picture: Tensor, amount: Tensor) -> Tensor:
-    return lerp(picture, avg_pool2d(picture, 3, 1, 1, count_include_pad=False), -amount)
+    return lerp(picture, window_mean(picture, 1), -amount)
 
 
 def blurred(dice: Dice, picture: Tensor, side: int) -> Tensor:
-    return interpolate(
-        sharpened(avg_pool2d(picture, side), -dice.uniform()), dice.size, mode="bicubic"
-    )
+    return resized(sharpened(avg_pool2d(picture, side), -dice.uniform()), dice.size, "bicubic")
 
 
 def close_up(dice: Dice, picture: Tensor, distance: Tensor) -> Tensor:
@@ -70,7 +71,7 @@ def close_up(dice: Dice, picture: Tensor, distance: Tensor) -> Tensor:
 
 def backlit(dice: Dice, picture: Tensor, sky: Tensor) -> Tensor:
     """With a sky that is nearly or wholly blown, over darker ground."""
-    ground = picture ** dice.uniform(1, 1.5) * dice.uniform(0.6, 1)
+    ground = power(picture, dice.uniform(1, 1.5)) * dice.uniform(0.6, 1)
     return lerp(
         ground,
         lerp(picture * dice.uniform(1, 1.4), torch.ones_like(picture), dice.uniform(0, 0.6)),
@@ -89,7 +90,9 @@ def graded(dice: Dice, picture: Tensor, freedom: Tensor, pale: Tensor) -> Tensor
     picture = lerp(luma(picture), picture, dice.uniform(0.5, 1.2) * dice.chance(0.98))
     high_key = pale * dice.chance(0.15) * dice.uniform(0, 0.5)
     low_key = dice.chance(0.3) * dice.uniform(0, 0.4)
-    picture = picture.clamp(1e-4, 1) ** (dice.normal(0.12) + freedom * (low_key - high_key)).exp()
+    picture = power(
+        picture.clamp(1e-4, 1), (dice.normal(0.12) + freedom * (low_key - high_key)).exp()
+    )
     film = pale * dice.chance(0.17) * dice.uniform(0.02, 0.1) * dice.tint(0.3)
     picture = lerp(
         picture, torch.ones_like(picture), dice.uniform() ** 2 * (0.02 + 0.03 * pale) + film
@@ -142,11 +145,14 @@ def dashboard(dice: Dice, scene: Tensor) -> Tensor:
     """Something near and dark, and so free of haze: plain, or with ledges, gaps and glints."""
     plain = dice.uniform(0.03, 0.15) * (dice.noise(6, 12) * dice.uniform(0, 0.5)).exp()
     curve = dice.y * dice.uniform(2, 8) + dice.noise(3, 3, "bicubic") * dice.uniform(0, 1.2)
-    ledges = ((curve + (curve * dice.uniform(1, 4)).sin()) / 3).remainder(1) ** dice.uniform(0.5, 2)
-    ledges = ledges * dice.uniform(0.15, 0.5) * (0.7 + 0.4 * dice.noise(3, 4)).clamp(0, 1)
-    things = lerp(scene, blurred(dice, scene, 8), dice.uniform()).roll(1, 0).clamp(0, 1) ** 2
-    shapes = lerp(ledges, things * dice.uniform(0.1, 0.5), dice.uniform(-1, 1.2).clamp(0, 1))
-    shading = lerp(plain, shapes + dice.uniform() ** 2 * 0.05, dice.uniform(-0.7, 3).clamp(0, 1))
+    ledges = power(
+        ((curve + (curve * dice.uniform(1, 4)).sin()) / 3).remainder(1), dice.uniform(0.3, 1.8)
+    )
+    ledges = ledges * dice.uniform(0.2, 0.65) * (0.7 + 0.4 * dice.noise(3, 4)).clamp(0, 1)
+    things = lerp(scene, blurred(dice, scene, 8), dice.uniform(-0.5, 1).relu()).roll(1, 0)
+    things = lerp(luma(things), things, dice.uniform() ** 2).clamp(0, 1) ** 2
+    shapes = lerp(ledges, things * dice.uniform(0.1, 0.6), dice.uniform(-0.6, 1.2).clamp(0, 1))
+    shading = lerp(plain, shapes + dice.uniform() ** 2 * 0.05, dice.uniform(-0.5, 3.5).clamp(0, 1))
     glints = (dice.noise(30, 40) - 2.2).relu() * dice.noise(3, 3).relu() * dice.chance(0.3)
     grain = torch.randn_like(glints) * dice.uniform() ** 2 * 0.01
     return (shading * dice.tint(0.08, -0.04) + glints + grain).clamp(0, 1)

@@ -15,7 +15,7 @@ from torch.nn.functional import softplus
 from . import examples, net, photographs, rule
 from .examples import Examples
 
-RATE, DECAY = 0.02, 0.04
+DECAY = 0.04
 # How much each term counts.
 TERMS = {
     "picture": 1.0,
@@ -25,14 +25,17 @@ TERMS = {
     "transmission": 0.1,
     "noise": 0.5,
     "level": 0.14,
-    "false_alarm": 0.12,
-    "miss": 0.04,
+    "false_alarm": 0.36,
+    "miss": 0.05,
+    "dashboard_miss": 0.4,
     "real_miss": 0.1,
-    "same_picture": 3.5,
-    "same_level": 0.35,
-    "smooth_level": 10.0,
+    "same_picture": 7.0,
+    "same_level": 0.7,
+    "smooth_level": 50.0,
     "smooth_picture": 2.0,
     "agree": 0.1,
+    "level_drift": 0.1,
+    "drift": 0.25,
 }
 
 
@@ -55,6 +58,9 @@ def judge(weights: net.Weights, chosen: Examples) -> dict[str, Tensor]:
     given = {name: values.float() for name, values in chosen.items() if name != "features"}
     airlight = given["airlight"]
     answers = net.steer(weights, chosen["features"].flatten(0, 1), given["overview"].flatten(0, 1))
+    said = answers.stacked()
+    drift = said - given["earlier"].flatten(0, 1) if "earlier" in given else 0 * said
+    drift = drift.unflatten(1, (-1, 2)).mean(2)
     first, second = (
         net.Steering(*(values[:, view::2] for values in vars(answers).values())) for view in (0, 1)
     )
@@ -87,6 +93,7 @@ def judge(weights: net.Weights, chosen: Examples) -> dict[str, Tensor]:
     is_veiled = added.sign()
     error = ((picture - given["wanted"]) ** 2).mean((2, 3))
     alike, lacking = in_squares(picture, given["wanted"])
+    has_dashboard = rule.ramp(0.1, 0.3, (given["transmission"] > 0.999).float().mean((1, 2)))
     missed = softplus((net.GATE[1] - levels) * 20).mean(0)
     return {
         "picture": is_plain * (1 - is_even) * (error + 1e-5).sqrt(),
@@ -98,6 +105,7 @@ def judge(weights: net.Weights, chosen: Examples) -> dict[str, Tensor]:
         "level": (truth.sign() + is_clear) * (level.maximum(-truth.sign() * 9) - truth).abs(),
         "false_alarm": is_clear * softplus((levels - net.GATE[0]) * 20).mean(0),
         "miss": is_plain * missed,
+        "dashboard_miss": is_plain * has_dashboard * missed,
         "real_miss": is_real * missed,
         "same_picture": (1 - is_veiled) * is_cleared * moved,
         "same_level": (1 - is_veiled) * rise.abs(),
@@ -105,8 +113,21 @@ def judge(weights: net.Weights, chosen: Examples) -> dict[str, Tensor]:
         "smooth_picture": is_veiled * is_cleared * (moved - 1.5 * added).relu(),
         # Each net learns from the others, which err elsewhere.
         "agree": (levels - levels.detach().mean(1, keepdim=True)).abs().mean(0),
+        # A clear picture may read lower, and its other numbers are never used.
+        "level_drift": drift[..., 0].relu() + (1 - is_clear) * (-drift[..., 0]).relu(),
+        "drift": (1 - is_clear) * drift[..., 1:].abs().sum(-1),
         "read": level,
     }
+
+
+def with_answers(pool: Examples, weights: net.Weights) -> Examples:
+    """A net that is trained further on few examples is held near what it said of them."""
+    parts = zip(pool["features"].split(64), pool["overview"].float().split(64), strict=True)
+    answers = [
+        net.steer(weights, features.flatten(0, 1), overview.flatten(0, 1)).stacked()[0]
+        for features, overview in parts
+    ]
+    return pool | {"earlier": torch.cat(answers).unflatten(0, (-1, 2))}
 
 
 def orthogonal(matrices: Tensor) -> Tensor:
@@ -131,9 +152,9 @@ def as_graph(work: Callable[[], None]) -> Callable[[], None]:
     return replay
 
 
-def train(pool: Examples, nets: int, steps: int, batch: int) -> net.Weights:
-    device = pool["level"].device
-    weights = {name: w.requires_grad_() for name, w in net.initial(nets, device).items()}
+def train(pool: Examples, start: net.Weights, steps: int, batch: int, peak: float) -> net.Weights:
+    device, nets = pool["level"].device, len(start["answer"])
+    weights = {name: layer.clone().requires_grad_() for name, layer in start.items()}
     # One tensor for all layers, since a step's time is that of its launches.
     momentum = torch.zeros(len(weights), nets, 129, 64, device=device)
     gradients = torch.zeros_like(momentum)
@@ -156,7 +177,7 @@ def train(pool: Examples, nets: int, steps: int, batch: int) -> net.Weights:
 
     repeat = as_graph(learn) if device.type == "cuda" else learn
     for step in range(steps):
-        rate.fill_(RATE * min((step + 1) / 50, 1) * (1 - step / steps))
+        rate.fill_(peak * min((step + 1) / 50, 1) * (1 - step / steps))
         repeat()
     return {name: layer.detach() for name, layer in weights.items()}
 
@@ -186,6 +207,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/train-haze-net", description=__doc__)
     parser.add_argument("photographs", type=Path, help="the folder of their archives")
     parser.add_argument("output", type=Path, help="a folder for net_weights_N.h")
+    parser.add_argument("--start", type=Path, help="the header of a net to train further")
+    parser.add_argument("--rate", type=float, default=0.02)
     parser.add_argument("--nets", type=int, default=6)
     parser.add_argument("--examples", type=int, default=150_000)
     parser.add_argument("--steps", type=int, default=10_000)
@@ -194,17 +217,26 @@ def main() -> None:
     args = parser.parse_args()
     random.seed(args.seed)
     torch.manual_seed(args.seed)
+    torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("high")
     began = time.monotonic()
 
-    seen, held_out = photographs.load(
-        args.photographs, "cuda" if torch.cuda.is_available() else "cpu"
-    )
-    pool = examples.make(seen, args.examples, 2 * args.batch)
+    # A CPU is quickest on as few pictures as its cache holds.
+    device, at_once = ("cuda", 512) if torch.cuda.is_available() else ("cpu", 4)
+    start = net.read_header(args.start, device) if args.start else net.initial(args.nets, device)
+    seen, held_out = photographs.load(args.photographs, device)
+    pool = examples.make(seen, args.examples, at_once)
     print(f"examples made after {time.monotonic() - began:.0f} s", flush=True)
-    weights = train(pool, args.nets, args.steps, args.batch)
+    schedule = args.steps, args.batch, args.rate
+    if args.start:
+        # Runs from one start stay so near that their mean is a net too, and a steadier one.
+        pool = with_answers(pool, start)
+        runs = [train(pool, start, *schedule) for _ in range(args.nets)]
+        weights = {name: torch.stack([run[name] for run in runs]).mean(0) for name in start}
+    else:
+        weights = train(pool, start, *schedule)
     args.output.mkdir(parents=True, exist_ok=True)
-    for i in range(args.nets):
+    for i in range(len(weights["answer"])):
         net.write_header(weights, i, args.output / f"net_weights_{i}.h")
     print(f"trained after {time.monotonic() - began:.0f} s", flush=True)
-    report(weights, examples.make(held_out, args.examples // 30, args.batch))
+    report(weights, examples.make(held_out, args.examples // 30, at_once))

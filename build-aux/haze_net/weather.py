@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, lerp
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import avg_pool2d
 
-from .dice import Dice
+from .dice import Dice, instead
+from .pixels import power, resized
 from .rule import luma
 
 
@@ -34,9 +35,9 @@ def deepened(dice: Dice, picture: Tensor) -> Tensor:
 
 def optical_depth(dice: Dice, distance: Tensor, sky: Tensor, is_even: Tensor) -> Tensor:
     """About 1 in the mean: a far view, a room, a flat veil or drifting smoke."""
-    blurred = interpolate(avg_pool2d(distance, 8), dice.size, mode="bilinear")
+    blurred = resized(avg_pool2d(distance, 8), dice.size, "bilinear")
     distance = lerp(distance, blurred, dice.uniform(0, 1.5).clamp(max=1))
-    view = dice.uniform() ** 2 * 0.5 + distance.clamp(min=1e-3) ** dice.uniform(1, 3)
+    view = dice.uniform() ** 2 * 0.5 + power(distance.clamp(min=1e-3), dice.uniform(1, 3))
     view = view / (mean(view * (1 - sky)) / (mean(1 - sky) + 0.01) + 0.02).clamp(
         min=0.4 * mean(view)
     )
@@ -78,7 +79,7 @@ def airlight(dice: Dice, scene: Tensor, is_even: Tensor, is_night: Tensor) -> Te
     tint = dice.tint(0.06 + 0.1 * dice.chance(0.2), -0.01)
     tint = tint * (own / luma(own)) ** (dice.chance(0.5) * dice.uniform())
     glow = dice.noise(2, 3, "bicubic") * dice.uniform(0, 0.16) - dice.y * dice.uniform(0, 0.12)
-    day = level * (tint * glow.exp()) ** (1 - is_even)
+    day = level * ((tint.log() + glow) * (1 - is_even)).exp()
     night = dice.uniform(0.07, 0.28)
     for _ in range(2):
         away = 2 * (dice.x - dice.uniform(-1, 1)) ** 2 + (dice.y - dice.uniform(-1, 0.3)) ** 2
@@ -101,20 +102,23 @@ def hazed(
     aired = lerp(scene, dice.uniform(0.7, 0.9), (0.3 + distance) * dice.uniform(-0.03, 0.1).relu())
     scene = lerp(scene, lerp(deepened(dice, scene), aired, is_even), is_hazy)
     # Real haze mixes light; a veil that a program lays on mixes the coded values.
-    power = 1 + 1.2 * dice.chance(0.5) * (1 - is_even)
+    gamma = 1 + 1.2 * dice.chance(0.5) * (1 - is_even)
     density = dice.uniform(math.log(0.17), math.log(2.2)).exp()
     density = lerp(density, dice.uniform(0.2, 0.9), is_even * dice.chance(0.5))
-    density = lerp(density, dice.uniform(0, 0.25), dice.chance(0.08)) * is_hazy / power**0.6
+    density = lerp(density, dice.uniform(0, 0.25), dice.chance(0.08)) * is_hazy / gamma**0.6
     depth = optical_depth(dice, distance, sky, is_even) * density
     is_misty = dice.chance(0.4) * is_country * (1 - is_even)
-    depth = lerp(depth, mist(dice, scene, distance) * is_hazy / power**0.6, is_misty)
+    depth = instead(depth, lambda: mist(dice, scene, distance) * is_hazy / gamma**0.6, is_misty)
     scattering = dice.tint(0, -0.2) ** (dice.chance(0.3) * dice.uniform() * (1 - is_even))
     through = (-depth * scattering).exp()
     # A far sky has nothing behind it but noise.
-    undone = lerp((through**3 + 0.006 * (1 - through**3)) ** (1 / 3), through.clamp(min=0.5), sky)
+    undone = lerp(power(through**3 + 0.006 * (1 - through**3), 1 / 3), through.clamp(min=0.5), sky)
 
-    light, air = scene.clamp(min=1e-4) ** power, airlight(dice, scene, is_even, is_night) ** power
-    picture, wanted = (lerp(air, light, t) ** (1 / power) for t in (through, through / undone))
+    light, air = (
+        power(scene.clamp(min=1e-4), gamma),
+        power(airlight(dice, scene, is_even, is_night), gamma),
+    )
+    picture, wanted = (power(lerp(air, light, t), 1 / gamma) for t in (through, through / undone))
     # A camera that meters the haze exposes less.
     metered = ((mean(scene) * dice.uniform(1, 1.3) + 0.05) / mean(picture)).clamp(0.6, 1)
     metered = metered ** (dice.chance(0.65) * (1 - is_even))
@@ -122,7 +126,7 @@ def hazed(
     def veil(t: Tensor) -> Tensor:
         """In coded values, over a shadow."""
         shadow = 0.3
-        return ((1 - t.mean(1, keepdim=True) * (1 - shadow**power)) ** (1 / power) - shadow) / (
+        return (power(1 - t.mean(1, keepdim=True) * (1 - shadow**gamma), 1 / gamma) - shadow) / (
             1 - shadow
         )
 

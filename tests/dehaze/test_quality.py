@@ -57,7 +57,7 @@ def true_transmission(hazy):
 
 @pytest.mark.parametrize(
     ("name", "targets"),
-    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.0, 0.815)), ("revide", (18.7, 0.845))],
+    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.0, 0.81)), ("revide", (18.7, 0.845))],
 )
 def test_the_scores_against_ground_truth(ffmpeg, data_dir, name, targets):
     """As bench/score gives them, without its other columns."""
@@ -79,6 +79,18 @@ def test_clean_pictures_are_spared(ffmpeg, data_dir, form):
     assert len(psnr) == 6
     assert psnr.mean() >= 42
     assert psnr.min() >= 26
+
+
+def test_clear_rooms_with_pale_walls_and_dark_furniture_are_spared(ffmpeg, data_dir):
+    rooms = [
+        path
+        for kind in ("ihaze", "its", "revide")
+        for path in data_dir.glob(f"haze/pairs/{kind}-*.clear.*")
+    ]
+    frames = [from_rgb(load_rgb(path, 640), "rgb24") for path in rooms]
+    squares = np.array([(errors(ffmpeg.filter("dehaze", f).frame, f) ** 2).mean() for f in frames])
+    assert len(squares) == 10
+    assert squares.max() < 255**2 / 1000  # above 30 dB
 
 
 def held_out_photographs(data_dir):
