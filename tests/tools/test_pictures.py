@@ -217,7 +217,7 @@ def test_a_jpegs_further_pictures_stay(user, samples):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_a_clear_picture_is_copied(user, suffix):
-    clear = hazy_scene(160, 120, density=0)[48:]
+    clear = hazy_scene(320, 240, density=0)[96:]
     cv2.imwrite(str(user.folder / f"in{suffix}"), np.rint(clear * 255).astype(np.uint8))
     assert "(clear)" in user.dehaze(f"in{suffix}", f"out{suffix}")
     assert user.files()[f"in{suffix}"] == user.files()[f"out{suffix}"]
