@@ -233,8 +233,9 @@ def test_a_volume_refuses_a_new_span_and_goes_on(ffmpeg, backend):
 
 
 def test_slices_that_are_left_behind_are_reported(ffmpeg):
-    source = ["-f", "lavfi", "-i", "testsrc2=s=16x16", "-frames:v", "1"]
-    log = ffmpeg.run(*source, "-vf", "gaussgrad=dims=3", "-f", "null", "-").log
+    # An input of ffmpeg's own would now and then be ended before the graph is.
+    graph = "testsrc2=s=16x16,gaussgrad=dims=3"
+    log = ffmpeg.run("-lavfi", graph, "-frames:v", "1", "-f", "null", "-").log
     assert "4 delayed frames never came out" in log
 
 
