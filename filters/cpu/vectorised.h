@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <type_traits>
 
 #if defined(__x86_64__) || defined(__i386__)
 #define CF_X86 1
@@ -39,7 +40,8 @@ template <class Work>
     work();
 }
 template <class Work>
-[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl")]] void run_avx512(Work work) {
+[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]] void
+run_avx512(Work work) {
     work();
 }
 #endif
@@ -65,6 +67,18 @@ void widely_vectorised(const Work& work) {
         return detail::run_avx512(work);
 #endif
     vectorised(work);
+}
+
+// The same for explicit vectors: work(bytes) gets their size as a std::integral_constant.
+template <class Work>
+void with_widest_vectors(const Work& work) {
+#if CF_X86
+    if (allowed_simd.load(std::memory_order_relaxed) == Simd::avx512)
+        return detail::run_avx512([work] { work(std::integral_constant<int, 64>{}); });
+    if (allowed_simd.load(std::memory_order_relaxed) == Simd::avx2)
+        return detail::run_avx2([work] { work(std::integral_constant<int, 32>{}); });
+#endif
+    detail::run_baseline([work] { work(std::integral_constant<int, 16>{}); });
 }
 
 } // namespace cf

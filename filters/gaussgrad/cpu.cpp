@@ -6,6 +6,7 @@
 
 #include "filters/cpu/gray.h"
 #include "filters/cpu/luma.h"
+#include "filters/cpu/streaming.h"
 #include "filters/gaussgrad/cpu_taps.h"
 
 namespace cf::gaussgrad {
@@ -37,7 +38,9 @@ public:
     static size_t floats(size_t stride) { return 12 * stride + 4 * margin; }
 
     RowFilter(const Axes& axes, const Target& target, float* memory)
-        : axes_(axes), target_(target), width_(target.image.width) {
+        : axes_(axes), target_(target), width_(target.image.width),
+          streams_(target.kind == Output::field && !axes.is_volume() && !target.has_threshold &&
+                   !target.mask.is_given() && suits_streaming(target.image)) {
         const auto next = [&] {
             return std::exchange(memory, memory + align_up(width_, plane_alignment));
         };
@@ -69,23 +72,25 @@ public:
             if (target_.kind == Output::direction)
                 paint_chroma_row(chroma_y);
         }
+        if (streams_)
+            finish_streaming();
     }
 
     // The gradient within the slice. It leaves a field with no z, and reliable.
     void find_gradients(const Neighbours& column, int y, Upcoming input = {}) const {
         const bool is_field = target_.kind == Output::field;
         const auto in_field = [&](int c, int row) {
-            return is_field ? upcoming_row(target_.image, c, row) : Upcoming{};
+            return is_field && !streams_ ? upcoming_row(target_.image, c, row) : Upcoming{};
+        };
+        const auto filling = [&](float* row, float value) {
+            return is_field ? Filling{row, value} : Filling{};
         };
         smooth_and_derive_row(axes_.y, column, width_, line_, second_line_,
-                              {in_field(1, y), in_field(2, y), input});
-        derive_row(axes_.x, across(line_), width_, field_.x, {in_field(3, y)});
-        smooth_row(axes_.x, across(second_line_), width_, field_.y, {in_field(0, y + 1)});
-        if (is_field)
-            vectorised([field = field_, width = width_] {
-                std::fill_n(field.z, width, 0.0f);
-                std::fill_n(field.state, width, reliable);
-            });
+                              {{input, in_field(2, y)}});
+        derive_row(axes_.x, across(line_), width_, field_.x,
+                   {{in_field(1, y), in_field(3, y)}, filling(field_.z, 0), streams_});
+        smooth_row(axes_.x, across(second_line_), width_, field_.y,
+                   {{in_field(0, y + 1)}, filling(field_.state, reliable), streams_});
     }
 
     void find_z(const Neighbours& derived_column) const {
@@ -162,6 +167,7 @@ private:
     const Axes& axes_;
     const Target& target_;
     int width_;
+    bool streams_;         // only a field that no later step changes
     FieldRow fields_[2]{}; // a 4:2:0 chroma sample takes two
     FieldRow field_{};     // of the current row
     uint32_t* gray_;

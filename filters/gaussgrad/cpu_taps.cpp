@@ -3,14 +3,11 @@
 
 #include <algorithm>
 
+#include "filters/cpu/streaming.h"
 #include "filters/cpu/vectorised.h"
 
 namespace cf::gaussgrad {
 namespace {
-
-// An explicit vector: given plain loops, g++ interleaves the taps and leaves the samples scalar.
-using Lanes [[gnu::vector_size(32), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
-constexpr int lanes = sizeof(Lanes) / sizeof(float);
 
 struct Sums {
     const Axis& axis;
@@ -18,16 +15,20 @@ struct Sums {
     int width;
     float* smooth;
     float* derivative;
-    Upcomings upcoming;
+    Traffic traffic;
 
     // Smoothing is summed as a change to the centre, so that its rounding does not grow with the
     // samples' offset.
-    template <bool smooths, bool derives>
+    template <bool smooths, bool derives, int vector_bytes>
     void run() const {
-        constexpr int vectors = plane_alignment / lanes;
+        // Given plain loops, g++ interleaves the taps and leaves the samples scalar.
+        using Lanes
+            [[gnu::vector_size(vector_bytes), gnu::aligned(alignof(float)), gnu::may_alias]] =
+                float;
+        constexpr int vectors = plane_alignment * sizeof(float) / vector_bytes;
         const int radius = derives ? axis.radius : axis.smooth_radius;
         for (ptrdiff_t x = 0; x < width; x += plane_alignment) {
-            for (const Upcoming& next : upcoming)
+            for (const Upcoming& next : traffic.upcoming)
                 if (next.row)
                     next.prefetch(x, plane_alignment);
             const auto at = [&](int k, int i) -> const Lanes& {
@@ -44,13 +45,22 @@ struct Sums {
                 }
             }
             const auto put = [&](float* result, const Lanes(&sums)[vectors]) {
-                float tail[plane_alignment];
-                const bool whole = x + plane_alignment <= width;
+                float own[plane_alignment];
+                const bool is_whole = x + plane_alignment <= width;
+                const bool is_direct = is_whole && !traffic.streams;
                 for (int i = 0; i < vectors; i++)
-                    reinterpret_cast<Lanes*>(whole ? result + x : tail)[i] = sums[i];
-                if (!whole)
-                    std::copy_n(tail, width - x, result + x);
+                    reinterpret_cast<Lanes*>(is_direct ? result + x : own)[i] = sums[i];
+                if (!is_whole)
+                    std::copy_n(own, width - x, result + x);
+                else if (!is_direct)
+                    stream<plane_alignment>(own, result + x);
             };
+            if (traffic.filling.row) {
+                Lanes values[vectors];
+                for (Lanes& each : values)
+                    each = Lanes{} + traffic.filling.value;
+                put(traffic.filling.row, values);
+            }
             if constexpr (smooths) {
                 for (int i = 0; i < vectors; i++)
                     changes[i] += at(0, i);
@@ -64,27 +74,27 @@ struct Sums {
 
 template <bool smooths, bool derives>
 void sum_taps(const Sums& sums) {
-    vectorised([sums] { sums.run<smooths, derives>(); });
+    with_widest_vectors([sums](auto bytes) { sums.run<smooths, derives, bytes>(); });
 }
 
 } // namespace
 
 void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                const Upcomings& upcoming) {
-    sum_taps<true, false>({axis, rows, width, result, nullptr, upcoming});
+                const Traffic& traffic) {
+    sum_taps<true, false>({axis, rows, width, result, nullptr, traffic});
 }
 
 void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                const Upcomings& upcoming) {
-    sum_taps<false, true>({axis, rows, width, nullptr, result, upcoming});
+                const Traffic& traffic) {
+    sum_taps<false, true>({axis, rows, width, nullptr, result, traffic});
 }
 
 void smooth_and_derive_row(const Axis& axis, const Neighbours& rows, int width, float* smooth,
-                           float* derivative, const Upcomings& upcoming) {
+                           float* derivative, const Traffic& traffic) {
     if (axis.smooth_radius > 0)
-        return sum_taps<true, true>({axis, rows, width, smooth, derivative, upcoming});
+        return sum_taps<true, true>({axis, rows, width, smooth, derivative, traffic});
     std::copy_n(rows[0], width, smooth);
-    derive_row(axis, rows, width, derivative, upcoming);
+    derive_row(axis, rows, width, derivative, traffic);
 }
 
 void mark_row(const Axis& axis, const Neighbours& rows, int width, float threshold, float* state) {

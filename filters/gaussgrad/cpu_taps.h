@@ -2,8 +2,6 @@
 // Sums of taps along any axis, a row at a time.
 #pragma once
 
-#include <array>
-
 #include "filters/cpu/prefetch.h"
 #include "filters/gaussgrad/volume.h"
 
@@ -25,16 +23,26 @@ private:
     const float* rows_[2 * max_radius + 1];
 };
 
-// Rows of as many pixels, which load while the taps are summed.
-using Upcomings = std::array<Upcoming, 3>;
+// A row to fill with one value, or none.
+struct Filling {
+    float* row = nullptr;
+    float value = 0;
+};
+
+// What else goes to and from memory while the taps are summed, in rows of as many pixels.
+struct Traffic {
+    Upcoming upcoming[2];
+    Filling filling;
+    bool streams = false; // the result and the filling lie in an image that suits_streaming
+};
 
 void smooth_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                const Upcomings& upcoming = {});
+                const Traffic& traffic = {});
 void derive_row(const Axis& axis, const Neighbours& rows, int width, float* result,
-                const Upcomings& upcoming = {});
+                const Traffic& traffic = {});
 // Both, with the rows read once.
 void smooth_and_derive_row(const Axis& axis, const Neighbours& rows, int width, float* smooth,
-                           float* derivative, const Upcomings& upcoming = {});
+                           float* derivative, const Traffic& traffic = {});
 // Marks the pixels that have a sample below the threshold within the radius.
 void mark_row(const Axis& axis, const Neighbours& rows, int width, float threshold, float* state);
 

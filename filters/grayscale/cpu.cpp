@@ -108,8 +108,8 @@ void read_alpha(const Job& job, int y, uint32_t* alpha) {
 
 template <class L>
 void weigh_bytes(const Job& job, int y) {
-    vectorised([row = LumaRow<L>(job.input, y, job.weights), input = job.input,
-                gray = job.output.row<uint8_t>(0, y), y] {
+    widely_vectorised([row = LumaRow<L>(job.input, y, job.weights), input = job.input,
+                       gray = job.output.row<uint8_t>(0, y), y] {
         constexpr ptrdiff_t run = 64, ahead = 768; // in pixels
         constexpr int planes = L::pixel_samples == 1 ? 3 : 1;
         ptrdiff_t first = 0;

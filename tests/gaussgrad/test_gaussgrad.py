@@ -4,6 +4,7 @@
 import gzip
 import json
 import math
+import platform
 import re
 
 import numpy as np
@@ -75,6 +76,10 @@ def test_field_of_each_layout(ffmpeg, backend, format):
 )
 def test_field_at_any_size_and_sigma(ffmpeg, backend, width, height, options):
     check_field(ffmpeg, backend, noisy_clip("gray16", width, height, 2), threshold=600, **options)
+
+
+def test_a_field_that_is_too_large_for_the_cache(ffmpeg):
+    check_field(ffmpeg, "cpu", noisy_clip("gray", 1061, 1000))
 
 
 @pytest.mark.parametrize("kernel", ["separable", "ibis"])
@@ -244,6 +249,14 @@ def test_any_thread_count_gives_the_same_bytes(ffmpeg, dims):
     frames = noisy_clip("nv12", 45, 23, 3)
     one, five = (run_field(ffmpeg, "cpu", frames, dims=dims, threads=count) for count in (1, 5))
     assert np.array_equal(one, five)
+
+
+def test_every_vector_width_gives_the_same_bytes(ffmpeg):
+    source = ["-f", "lavfi", "-i", "testsrc2=size=150x22:duration=0.04"]
+    rest = [*source, "-vf", "extractplanes=y,gaussgrad=output=field", "-f", "rawvideo", "-"]
+    widest = ffmpeg.run(*rest).stdout
+    for flags in ("0", "-avx512icl") if platform.machine() == "x86_64" else ("0",):
+        assert ffmpeg.run("-cpuflags", flags, *rest).stdout == widest, flags
 
 
 @pytest.mark.host_driver
