@@ -16,14 +16,18 @@ size_t shrink_scratch(const Grid& grid);
 void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
                   const GuidedCoeffs* coeffs, const Verdict& verdict);
 size_t apply_scratch(const Grid& grid);
-// One stripe of the second, in rows of chroma, where clears_420 holds.
-void clear_420(const Job& job, const Grid& grid, const GuidedCoeffs* coeffs, const Verdict& verdict,
-               Stripe rows, float* memory);
+// The second, where clears_420 holds.
+void clear_420(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
+               const GuidedCoeffs* coeffs, const Verdict& verdict);
 
 // From the shrunk frame to the cells that the estimates use.
 View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers);
 Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
                  const Overview& overview);
+// The guided filter, from the patches to the coefficients, and the words of memory that it needs.
+void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision,
+            const GridBuffers& buffers, int32_t* memory);
+size_t refine_words(const Grid& grid);
 
 class CpuAuto {
 public:
@@ -41,16 +45,17 @@ private:
     Sums find_patches(const Job& job, const View& view);
     Measures measure(const Job& job, const View& view);
     Measures steadied(const Job& job, const View& view, const Measures& own);
-    void find_coeffs(const Job& job, const Removal& removal);
+    void find_coeffs(const Job& job, const Decision& decision);
+    bool gives_input(const Job& job) const;
 
     Cpu& cpu_;
     Grid grid_{};
     Verdict verdict_{};
     GridBuffers buffers_;
-    Buffer<Rgb> evidence_;
+    Buffer<float> trusts_; // the least within one cell
+    Buffer<float> evidence_;
     Buffer<Sums> row_sums_;
-    Buffer<FitCell> fit_cells_;
-    Buffer<Line> lines_;
+    Buffer<int32_t> refine_memory_;
     StripeScratch scratch_;
 };
 

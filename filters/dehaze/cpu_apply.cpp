@@ -121,9 +121,9 @@ size_t apply_scratch(const Grid& grid) {
 
 void apply_coeffs(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
                   const GuidedCoeffs* coeffs, const Verdict& verdict) {
+    if (clears_420(job))
+        return clear_420(cpu, job, grid, scratch, coeffs, verdict);
     cpu.in_stripes(job.input.component_height(1), [&](Stripe rows) {
-        if (clears_420(job))
-            return clear_420(job, grid, coeffs, verdict, rows, scratch.of<float>(rows));
         StripeWalk pass(job, grid, coeffs, verdict, scratch.of<float>(rows));
         for (int y = rows.begin; y < rows.end; y++)
             pass.solve(y);

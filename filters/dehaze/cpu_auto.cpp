@@ -5,6 +5,7 @@
 
 #include "filters/cpu/windows.h"
 #include "filters/dehaze/cpu.h"
+#include "filters/dehaze/cpu_fields.h"
 
 namespace cf::dehaze {
 namespace {
@@ -24,27 +25,43 @@ void trust_around(Plane<float> trusts, const Grid& grid, const View& view, int y
             least[x] = min(min(columns[x], columns[x + 1]), columns[x + 2]);
 }
 
-void find_fit_cells(const Mean* means, const Patch* patches, Stripe part, Colour colour,
-                    Removal removal, FitCell* to) {
-    widely_vectorised([=] {
+// The dark channel of row y, from the minima `around` its cells, and the sums over its part of the
+// view. Each term is added up in as many parts whatever the vectors' width.
+Sums finish_patches(const Mean* means, const Shade* shades, const float* around, const float* trust,
+                    int width, Stripe part, Colour colour, Patch* patches) {
+    constexpr int parts = 8;
+    Sums total{};
+    widely_vectorised([=, &total] {
+        FieldRows<Patch> found;
         CF_NO_OVERLAP
-        for (ptrdiff_t i = part.begin; i < part.end; i++) {
-            const FitCell cell =
-                fit_cell_of(colour.luma(means[i].colour), removal(colour, means[i], patches[i]),
-                            patches[i].trust);
-            to[i].guide = cell.guide;
-            to[i].removal = cell.removal;
-            to[i].weight = cell.weight;
+        for (ptrdiff_t x = 0; x < width; x++) {
+            Patch patch{{}, trust[x]};
+            for (int c = 0; c < 3; c++)
+                patch.darkest.value[c] = min(around[3 * x + c], shades[x].darkest.value[c]);
+            found.set(x, patch);
+        }
+        found.copy_to(patches, width);
+        const int count = part.end - part.begin;
+        alignas(64) double values[terms][grid_side + parts];
+        CF_NO_OVERLAP
+        for (ptrdiff_t i = 0; i < count; i++) {
+            const ptrdiff_t x = part.begin + i;
+            const Sums sums = sums_of(colour, means[x], patches[x], shades[x].paint);
+#pragma GCC unroll 32
+            for (int term = 0; term < terms; term++)
+                values[term][i] = sums[term];
+        }
+        for (int term = 0; term < terms; term++) {
+            std::fill_n(values[term] + count, parts, 0.0);
+            double sums[parts] = {};
+            for (int first = 0; first < count; first += parts)
+#pragma omp simd
+                for (int i = 0; i < parts; i++)
+                    sums[i] += values[term][first + i];
+            total[term] = std::accumulate(sums, sums + parts, 0.0);
         }
     });
-}
-
-// Of the weighted slopes and offsets, and of the weights.
-using RefineSums = Vector<uint64_t, 3>;
-
-RefineSums refine_terms(const Line& line, int weight) {
-    return {{static_cast<uint64_t>(int64_t{line.slope} * weight),
-             static_cast<uint64_t>(int64_t{line.offset} * weight), static_cast<uint64_t>(weight)}};
+    return total;
 }
 
 Step step_to(const Job& job, History& history, int link, float white) {
@@ -66,11 +83,11 @@ Step step_to(const Job& job, History& history, int link, float white) {
 int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
     grid_ = grid_for(size.width, size.height);
     CF_TRY(buffers_.reserve(cpu_, grid_));
-    CF_TRY(evidence_.reserve(cpu_, grid_.cells()));
+    CF_TRY(trusts_.reserve(cpu_, grid_.cells()));
+    CF_TRY(evidence_.reserve(cpu_, area(3, grid_.cells())));
     CF_TRY(row_sums_.reserve(cpu_, grid_.height));
-    CF_TRY(fit_cells_.reserve(cpu_, grid_.cells()));
-    CF_TRY(lines_.reserve(cpu_, grid_.cells()));
-    constexpr size_t windows = std::max(3 * sizeof(Rgb), sizeof(FitSums)) * grid_side;
+    CF_TRY(refine_memory_.reserve(cpu_, refine_words(grid_)));
+    constexpr size_t windows = 3 * sizeof(Rgb) * grid_side;
     return scratch_.reserve(cpu_, std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
 }
 
@@ -79,33 +96,33 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
     const Plane<Mean> means = buffers_.means.plane(shape.width);
     const Plane<Shade> shades = buffers_.shades.plane(shape.width);
     const Plane<Patch> patches = buffers_.patches.plane(shape.width);
-    cpu_.parallel(shape.height, [&](Stripe rows) {
-        for (int y = rows.begin; y < rows.end; y++) {
-            float trust[grid_side];
-            trust_around(buffers_.trust.plane(shape.width), grid_, view, y, trust);
-            Rgb* const evidence = evidence_.plane(shape.width).row(y);
-            for (int x = 0; x < shape.width; x++) {
-                patches.row(y)[x].trust = trust[x];
-                evidence[x] = as_evidence(shades.row(y)[x].darkest, trust[x]);
+    const Plane<float> trusts = trusts_.plane(shape.width);
+    const Plane<float> evidence = evidence_.plane(shape.width * 3);
+    cpu_.in_stripes(shape.height, [&](Stripe rows) {
+        widely_vectorised([=, own_trusts = buffers_.trust.plane(shape.width), grid = grid_] {
+            for (int y = rows.begin; y < rows.end; y++) {
+                trust_around(own_trusts, grid, view, y, trusts.row(y));
+                CF_NO_OVERLAP
+                for (ptrdiff_t x = 0; x < shape.width; x++) {
+                    Rgb darkest;
+                    for (int c = 0; c < 3; c++)
+                        darkest.value[c] = shades.row(y)[x].darkest.value[c];
+                    const Rgb lifted = as_evidence(darkest, trusts.row(y)[x]);
+                    for (int c = 0; c < 3; c++)
+                        evidence.row(y)[3 * x + c] = lifted.value[c];
+                }
             }
-        }
+        });
     });
-
-    const Plane<const float> evidence{reinterpret_cast<float*>(evidence_.data()), shape.width * 3};
-    cpu_.parallel(shape.height, [&](Stripe rows) {
+    cpu_.in_stripes(shape.height, [&](Stripe rows) {
+        auto* const around = scratch_.of<float>(rows);
         for (int y = rows.begin; y < rows.end; y++) {
-            window_minima<3>(shape, evidence, y, scratch_.of<float>(rows));
-            const float* around = scratch_.of<float>(rows);
-            Sums sums{};
-            for (int x = 0; x < shape.width; x++, around += 3) {
-                Patch& patch = patches.row(y)[x];
-                patch.darkest =
-                    darker({{around[0], around[1], around[2]}}, shades.row(y)[x].darkest);
-                if (view.holds(x, y))
-                    sums =
-                        sums + sums_of(job.colour, means.row(y)[x], patch, shades.row(y)[x].paint);
-            }
-            row_sums_.data()[y] = sums;
+            widely_vectorised([=] {
+                window_minima<3>(shape, {evidence.data, evidence.stride}, y, around);
+            });
+            const Stripe part{view.left, view.left + (view.holds(view.left, y) ? view.width : 0)};
+            row_sums_.data()[y] = finish_patches(means.row(y), shades.row(y), around, trusts.row(y),
+                                                 shape.width, part, job.colour, patches.row(y));
         }
     });
     return std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{});
@@ -153,41 +170,20 @@ Measures CpuAuto::steadied(const Job& job, const View& view, const Measures& own
     return bit_cast<Measures>(mean);
 }
 
-void CpuAuto::find_coeffs(const Job& job, const Removal& removal) {
-    const Plan& plan = job.plan;
+void CpuAuto::find_coeffs(const Job& job, const Decision& decision) {
+    if (job.plan.is_refined())
+        return refine(cpu_, job, grid_, decision, buffers_, refine_memory_.data());
     const Mean* const means = buffers_.means.data();
     const Patch* const patches = buffers_.patches.data();
-    if (!plan.is_refined()) {
-        for (int i = 0; i < grid_.cells(); i++)
-            buffers_.coeffs.data()[i] = unrefined_coeffs(removal(job.colour, means[i], patches[i]),
-                                                         patches[i], verdict_, plan);
-        return;
-    }
-    cpu_.in_stripes(grid_.cells(), [&](Stripe part) {
-        find_fit_cells(means, patches, part, job.colour, removal, fit_cells_.data());
-    });
+    for (int i = 0; i < grid_.cells(); i++)
+        buffers_.coeffs.data()[i] = unrefined_coeffs(
+            decision.removal(job.colour, means[i], patches[i]), patches[i], verdict_, job.plan);
+}
 
-    const BoxShape shape{grid_.width, grid_.height, plan.guided_radius};
-    const Plane<FitCell> fit_cells = fit_cells_.plane(shape.width);
-    const Plane<Line> lines = lines_.plane(shape.width);
-    const Plane<GuidedCoeffs> coeffs = buffers_.coeffs.plane(shape.width);
-    cpu_.parallel(shape.height, [&](Stripe rows) {
-        box_sums(
-            shape, rows, scratch_.of<FitSums>(rows),
-            [=](int x, int y) { return fit_terms(fit_cells.row(y)[x]); },
-            [=](int x, int y, const FitSums& sums) {
-                lines.row(y)[x] = fitted_line(sums, plan.eps);
-            });
-    });
-    cpu_.parallel(shape.height, [&](Stripe rows) {
-        box_sums(
-            shape, rows, scratch_.of<RefineSums>(rows),
-            [=](int x, int y) { return refine_terms(lines.row(y)[x], fit_cells.row(y)[x].weight); },
-            [=, verdict = verdict_](int x, int y, const RefineSums& sums) {
-                coeffs.row(y)[x] = scaled_coeffs({signed_float(sums[0]), signed_float(sums[1])},
-                                                 coeff_scale(sums[2], verdict));
-            });
-    });
+// As a shut gate does. Floats still go through the solver, which takes care of NaN.
+bool CpuAuto::gives_input(const Job& job) const {
+    return job.plan.output == Output::image && !job.input.format.is_float() &&
+           verdict_.finish.amount == 0 && verdict_.finish.lift == 0;
 }
 
 int CpuAuto::estimate(const Job& job) {
@@ -196,11 +192,14 @@ int CpuAuto::estimate(const Job& job) {
     const Decision decision =
         decide(steadied(job, view, measure(job, view)), view.white, job.colour, job.plan);
     verdict_ = decision.verdict;
-    find_coeffs(job, decision.removal);
+    if (!gives_input(job))
+        find_coeffs(job, decision);
     return 0;
 }
 
 int CpuAuto::apply(const Job& job) {
+    if (gives_input(job))
+        return cpu_.copy(job.input, job.output);
     apply_coeffs(cpu_, job, grid_, scratch_, buffers_.coeffs.data(), verdict_);
     return 0;
 }

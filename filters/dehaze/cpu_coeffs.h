@@ -16,9 +16,9 @@ public:
     FloatRows(const Grid& grid, float* memory)
         : first_(memory + align_up(grid.block, 2 * group)), stride_(stride(grid)) {}
 
-    // In whole cache lines.
+    // Each half of it is whole cache lines, of 16-bit numbers too.
     static ptrdiff_t stride(const Grid& grid) {
-        return align_up((grid.width + 2) * grid.scale() + 4 * group, 2 * group);
+        return align_up((grid.width + 2) * grid.scale() + 4 * group, 8 * group);
     }
     float* operator[](int index) const { return first_ + index * stride_; }
 
@@ -26,6 +26,11 @@ private:
     float* first_;
     ptrdiff_t stride_;
 };
+
+// The row of cells at or above a row of pixels, which may be -1.
+inline int grid_row_above(const Grid& grid, int y) {
+    return static_cast<int>(grid.position(y) + 1) - 1;
+}
 
 // The coefficients of one row of cells, interpolated across to every pixel.
 struct WideCoeffs {
@@ -60,8 +65,7 @@ public:
     WideRows(const Grid& grid, const GuidedCoeffs* cells, FloatRows rows)
         : grid_(grid), cells_(cells), rows_(rows) {}
 
-    // The row of cells at or above a row of pixels, which may be -1.
-    int above(int y) const { return static_cast<int>(grid_.position(y) + 1) - 1; }
+    int above(int y) const { return grid_row_above(grid_, y); }
     float share(int y) const { return grid_.position(y) - static_cast<float>(above(y)); }
 
     WideCoeffs operator[](int cell_y) {

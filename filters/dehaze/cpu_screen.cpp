@@ -4,6 +4,7 @@
 
 #include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu.h"
+#include "filters/dehaze/cpu_fields.h"
 #include "filters/dehaze/math/hidden.h"
 
 namespace cf::dehaze {
@@ -58,14 +59,17 @@ View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
 }
 
 template <bool hdr>
-void screen_part(const CellPlanes& from, const ScreenedPlanes& to, Stripe part, Colour colour,
-                 float white) {
+void screen_row(const CellPlanes& from, const ScreenedPlanes& to, ptrdiff_t first, int width,
+                const Colour& colour, float white) {
     widely_vectorised([=] {
         // Once the compiler knows the transfer, the loop has no branch.
         if (hdr == (colour.transfer == Transfer::sdr))
             __builtin_unreachable();
+        FieldRows<Mean> means;
+        FieldRows<Shade> shades;
         CF_NO_OVERLAP
-        for (ptrdiff_t i = part.begin; i < part.end; i++) {
+        for (ptrdiff_t x = 0; x < width; x++) {
+            const ptrdiff_t i = first + x;
             // Whole structs would be copied by calls, which no vector can hold.
             Cell cell;
             for (int c = 0; c < 3; c++) {
@@ -76,14 +80,18 @@ void screen_part(const CellPlanes& from, const ScreenedPlanes& to, Stripe part, 
             cell.extremes.brightest = from.extremes[i].brightest;
             cell.peak = from.peaks[i];
             const Screened result = screened(cell, colour, white);
+            Mean mean{{}, result.mean.edge};
+            Shade shade{{}, result.shade.paint};
             for (int c = 0; c < 3; c++) {
-                to.means[i].colour.value[c] = result.mean.colour.value[c];
-                to.shades[i].darkest.value[c] = result.shade.darkest.value[c];
+                mean.colour.value[c] = result.mean.colour.value[c];
+                shade.darkest.value[c] = result.shade.darkest.value[c];
             }
-            to.means[i].edge = result.mean.edge;
-            to.shades[i].paint = result.shade.paint;
+            means.set(x, mean);
+            shades.set(x, shade);
             to.trust[i] = result.trust;
         }
+        means.copy_to(to.means + first, width);
+        shades.copy_to(to.shades + first, width);
     });
 }
 
@@ -93,9 +101,11 @@ View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers&
     if (job.input.format.has_alpha)
         blacken_hidden(cpu, job.input, grid, buffers);
     const View view = find_view(job, grid, buffers.shrunk());
-    cpu.in_stripes(grid.cells(), [&](Stripe part) {
-        (job.is_hdr() ? screen_part<true> : screen_part<false>)(buffers.shrunk(), buffers.cells(),
-                                                                part, job.colour, view.white);
+    const auto screen = job.is_hdr() ? screen_row<true> : screen_row<false>;
+    cpu.in_stripes(grid.height, [&](Stripe rows) {
+        for (ptrdiff_t y = rows.begin; y < rows.end; y++)
+            screen(buffers.shrunk(), buffers.cells(), y * grid.width, grid.width, job.colour,
+                   view.white);
     });
     return view;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
+#include <functional>
 
 #include "filters/core/sample.h"
+#include "filters/cpu/prefetch.h"
 #include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu.h"
+#include "filters/dehaze/cpu_fields.h"
 
 namespace cf::dehaze {
 namespace {
@@ -26,9 +29,9 @@ struct Columns {
 };
 
 // Of those, across as many columns as a block has.
-template <class Sample>
+template <class Sample, class Total>
 struct Windows {
-    uint32_t* sums;
+    Total* sums;
     Sample* peaks;
 };
 
@@ -39,32 +42,44 @@ struct BlockRow {
     int pixels[2 * grid_side];
 };
 
-// Adds the pixel rows from `top` to `bottom`, with chroma repeated.
+// Samples that are worked on at once, in registers. The scratch rows have room for as many more.
+constexpr int chunk = 64;
+
+// Adds the pixel rows from `top` to `bottom`, with chroma repeated. The next as many load
+// meanwhile.
 template <class Sample>
 void sum_columns(const Image& image, int c, int top, int bottom, Columns<Code<Sample>> columns) {
-    const Format format = image.format;
-    const int count = image.component_width(c) * format.step(c);
-    std::fill_n(columns.sums, count, 0);
-    std::fill_n(columns.peaks, count, 0);
-    for (int y = top; y < bottom; y++) {
-        prefetch_row(image, c, y + bottom - top);
-        widely_vectorised([=, row = image.row<Sample>(c, y >> format.log2_h(c))] {
-            CF_NO_OVERLAP
-            for (int i = 0; i < count; i++) {
-                Code<Sample> code;
-                if constexpr (std::is_same_v<Sample, float>)
-                    code = round_small(saturate(row[i]) * float_peak);
-                else
-                    code = code_of(row[i], format);
-                columns.sums[i] += code;
-                columns.peaks[i] = max(columns.peaks[i], code);
+    widely_vectorised([=, &image, format = image.format] {
+        const int log2_h = format.log2_h(c);
+        const ptrdiff_t ahead = ptrdiff_t{image.pitch[c]} * ((bottom - top + log2_h) >> log2_h);
+        const auto add_rows = [&](ptrdiff_t first, int count) {
+            Sum<Code<Sample>> sums[chunk] = {};
+            Code<Sample> peaks[chunk] = {};
+            for (int y = top; y < bottom; y++) {
+                const Sample* const row = image.row<Sample>(c, y >> log2_h) + first;
+                Upcoming{row, 1}.prefetch(ahead, chunk * sizeof(Sample));
+#pragma omp simd
+                for (int i = 0; i < count; i++) {
+                    Code<Sample> code;
+                    if constexpr (std::is_same_v<Sample, float>)
+                        code = round_small(saturate(row[i]) * float_peak);
+                    else
+                        code = code_of(row[i], format);
+                    sums[i] += code;
+                    peaks[i] = max(peaks[i], code);
+                }
             }
-        });
-    }
+            std::copy_n(sums, chunk, columns.sums + first);
+            std::copy_n(peaks, chunk, columns.peaks + first);
+        };
+        const int samples = image.component_width(c) * format.step(c);
+        int first = 0;
+        for (; first + chunk <= samples; first += chunk)
+            add_rows(first, chunk);
+        if (first < samples)
+            add_rows(first, samples - first);
+    });
 }
-
-// Samples that are worked on at once, in registers. Rows have room for as many more.
-constexpr int chunk = 64;
 
 // Combines each sample with the `count` - 1 that follow it in its component. Doing that for all
 // takes less time than for each block alone, since it fills the vectors.
@@ -84,10 +99,17 @@ void slide(const From* columns, int samples, int step, int count, To* windows, C
     });
 }
 
+struct Greater {
+    template <class T>
+    T operator()(T a, T b) const {
+        return max(a, b);
+    }
+};
+
 // Component c of a row of blocks. Subsampled chroma counts once for each of its pixels.
-template <class Sample>
+template <class Sample, class Total>
 void sum_blocks(const Image& input, const Grid& grid, int c, Columns<Sample> columns,
-                Windows<Sample> windows, BlockRow& blocks) {
+                Windows<Sample, Total> windows, BlockRow& blocks) {
     const int log2_w = input.format.log2_w(c);
     const int step = input.format.step(c);
     const int position = input.format.position[c];
@@ -97,9 +119,10 @@ void sum_blocks(const Image& input, const Grid& grid, int c, Columns<Sample> col
     const int peaked = input.format.is_chroma(c) ? 0 : whole;
     if (log2_w == 0 || side % 2 == 0) {
         const ptrdiff_t stride = (side >> log2_w) * step;
+        const int repeats = 1 + log2_w;
 #pragma GCC unroll 4
         for (int i = 0; i < whole; i++)
-            blocks.sums[c][i] = windows.sums[i * stride + position] << log2_w;
+            blocks.sums[c][i] = windows.sums[i * stride + position] * repeats;
 #pragma GCC unroll 4
         for (int i = 0; i < peaked; i++)
             blocks.peaks[c][i] = windows.peaks[i * stride + position];
@@ -127,7 +150,8 @@ ptrdiff_t row_samples(const Grid& grid) {
     return align_up(4 * grid.width * grid.scale(), chunk) + 2 * chunk;
 }
 
-template <class Stored>
+// `Total` holds the sum of a block.
+template <class Stored, class Total>
 void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory,
                  BlockRow& blocks) {
     using Sample = Code<Stored>;
@@ -136,18 +160,17 @@ void shrink_half(const Image& input, const Grid& grid, int top, uint32_t* memory
     const auto row = [&](int index) { return memory + index * row_samples(grid); };
     const Columns<Sample> columns{reinterpret_cast<Sum<Sample>*>(row(0)),
                                   reinterpret_cast<Sample*>(row(1))};
-    const Windows<Sample> windows{row(2), reinterpret_cast<Sample*>(row(3))};
+    const Windows<Sample, Total> windows{reinterpret_cast<Total*>(row(2)),
+                                         reinterpret_cast<Sample*>(row(3))};
     for (int c = 0; c < 3; c++) {
         if (format.owns_plane(c)) {
             sum_columns<Stored>(input, c, top, bottom, columns);
             const int step = format.step(c);
             const int samples = input.component_width(c) * step;
             const int count = grid.block >> format.log2_w(c);
-            slide(columns.sums, samples, step, count, windows.sums,
-                  [](uint32_t sum, uint32_t more) { return sum + more; });
+            slide(columns.sums, samples, step, count, windows.sums, std::plus<Total>());
             if (!format.is_chroma(c))
-                slide(columns.peaks, samples, step, count, windows.peaks,
-                      [](Sample a, Sample b) { return max(a, b); });
+                slide(columns.peaks, samples, step, count, windows.peaks, Greater());
         }
         sum_blocks(input, grid, c, columns, windows, blocks);
     }
@@ -166,6 +189,21 @@ void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlan
         // Once the compiler knows the transfer, the loop has no branch.
         if (hdr == (colour.transfer == Transfer::sdr))
             __builtin_unreachable();
+        alignas(64) float colours[2][3][2 * grid_side];
+        for (int half = 0; half < 2; half++) {
+            const BlockRow& row = halves[half];
+            CF_NO_OVERLAP
+            for (ptrdiff_t x = 0; x < ptrdiff_t{2} * count; x++) {
+                Vector<float, 3> sums;
+                for (int c = 0; c < 3; c++)
+                    sums[c] = static_cast<float>(row.sums[c][x]) * unit;
+                const Rgb own = block_colour(colour, sums, row.pixels[x]);
+                for (int c = 0; c < 3; c++)
+                    colours[half][c][x] = own.value[c];
+            }
+        }
+        FieldRows<Mean> means;
+        FieldRows<Extremes> extremes;
         CF_NO_OVERLAP
         for (ptrdiff_t x = 0; x < count; x++) {
             Block blocks[4];
@@ -173,22 +211,18 @@ void make_cells(const Job& job, const BlockRow (&halves)[2], int count, CellPlan
             for (int i = 0; i < 4; i++) {
                 const BlockRow& row = halves[i / 2];
                 const ptrdiff_t at = 2 * x + i % 2;
-                Vector<float, 3> sums;
                 for (int c = 0; c < 3; c++) {
-                    sums[c] = static_cast<float>(row.sums[c][at]) * unit;
+                    blocks[i].colour.value[c] = colours[i / 2][c][at];
                     blocks[i].peaks.value[c] = static_cast<float>(row.peaks[c][at]) * unit;
                 }
-                blocks[i].colour = block_colour(colour, sums, row.pixels[at]);
             }
             const Cell cell = cell_of(colour, model, blocks);
-            for (int c = 0; c < 3; c++) {
-                cells.means[x].colour.value[c] = cell.mean.colour.value[c];
-                cells.extremes[x].darkest.value[c] = cell.extremes.darkest.value[c];
-            }
-            cells.means[x].edge = cell.mean.edge;
-            cells.extremes[x].brightest = cell.extremes.brightest;
+            means.set(x, cell.mean);
+            extremes.set(x, cell.extremes);
             cells.peaks[x] = cell.peak;
         }
+        means.copy_to(cells.means, count);
+        extremes.copy_to(cells.extremes, count);
     });
 }
 
@@ -201,15 +235,18 @@ size_t shrink_scratch(const Grid& grid) {
 void shrink(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& scratch,
             CellPlanes cells) {
     const Image& input = job.input;
+    auto* shrink_row = shrink_half<uint8_t, uint16_t>;
+    if (input.format.sample_bytes > 1 || grid.block * grid.block * UINT8_MAX > UINT16_MAX)
+        with_sample_type(input.format, [&](auto sample) {
+            shrink_row = shrink_half<decltype(sample), uint32_t>;
+        });
     cpu.in_stripes(grid.height, [&](Stripe rows) {
         BlockRow halves[2] = {};
         for (int y = rows.begin; y < rows.end; y++) {
             for (int half = 0; half < 2; half++)
-                with_sample_type(input.format, [&](auto sample) {
-                    shrink_half<decltype(sample)>(
-                        input, grid, block_start(y * grid.scale(), half, grid.block, input.height),
-                        scratch.of<uint32_t>(rows), halves[half]);
-                });
+                shrink_row(input, grid,
+                           block_start(y * grid.scale(), half, grid.block, input.height),
+                           scratch.of<uint32_t>(rows), halves[half]);
             const int first = y * grid.width;
             (job.is_hdr() ? make_cells<true> : make_cells<false>)(job, halves, grid.width,
                                                                   {cells.means + first,

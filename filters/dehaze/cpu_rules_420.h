@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What the CPU does to a sample where clears_420 holds: Transmission and Channel::solve in the
+// fewest operations, once in floats and once in 16 bits, of which a vector holds twice as many.
+//
+// Both give luma within the nominal range. The gain keeps black and white, so one clamp serves.
+#pragma once
+
+#include "filters/dehaze/math/transmission.h"
+
+namespace cf::dehaze {
+
+// The transmission, from a code's distance from the airlight.
+template <class Number>
+struct CodeLine {
+    Number slope;
+    Number offset;
+};
+
+// What a pixel's distance from the airlight and the airlight's from black are multiplied by.
+template <class Number>
+struct PixelGains {
+    Number scene;
+    Number airlight;
+};
+
+class FloatRule {
+public:
+    using Number = float;
+    using Line = CodeLine<float>;
+    using Gains = PixelGains<float>;
+
+    FloatRule(const Job& job, const Verdict& verdict)
+        : channels_{channel_of(job, verdict, 0), channel_of(job, verdict, 1),
+                    channel_of(job, verdict, 2)},
+          step_(job.colour.to_rgb[0][0] / verdict.white), floor_(job.plan.floor),
+          lift_(verdict.finish.lift), least_(line_of({verdict.shadow_slope, 1})) {}
+
+    Line line_of(const GuidedCoeffs& in_luma) const {
+        const float slope = in_luma.slope * step_;
+        return {slope, in_luma.offset + slope * airlight_over_black(0)};
+    }
+    static float share_of(float share) { return share; }
+    static float moved(float from, float change, float share) { return from + change * share; }
+    static float joined(float first, float second) { return first + second; }
+
+    // These two leave the code in the low 16 bits.
+    uint32_t luma(int code, const Line& own, Gains& gains) const {
+        const Channel& to = channels_[0];
+        const float distance = static_cast<float>(code) - to.airlight;
+        const auto at = [&](const Line& line) { return line.slope * distance + line.offset; };
+        const float stretch = one_ / max(min(max(at(own), at(least_)), one_), floor_);
+        const float solved = clamp(distance * stretch + airlight_over_black(0),
+                                   to.lowest - to.black, to.highest - to.black);
+        const float gain = (1 + lift_) - solved * (lift_ * step_);
+        gains = {stretch * gain, gain};
+        return bit_cast<uint32_t>(solved * gain + (to.black + integers_only));
+    }
+
+    // `gains` are joined over the four pixels that the sample covers.
+    uint32_t chroma(int c, int code, const Gains& gains) const {
+        const Channel& to = channels_[c];
+        const auto own = static_cast<float>(code);
+        const float sum =
+            (own - to.airlight) * gains.scene + airlight_over_black(c) * gains.airlight;
+        return bit_cast<uint32_t>(to.limit(0.25f * sum + to.black, own) + integers_only);
+    }
+
+private:
+    friend class FixedRule;
+
+    float airlight_over_black(int c) const { return channels_[c].airlight - channels_[c].black; }
+
+    Channel channels_[3];
+    float step_; // of luma, for a code
+    float floor_;
+    float lift_;
+    Line least_;
+    float one_ = 1; // GCC would turn a bound that it knows into compares and blends
+};
+
+// For 8 bits, within a quarter of a code of the floats. Qn is a number with n bits behind its
+// point. Results are changes to the code, so that a transmission of 1 is exact.
+class FixedRule {
+public:
+    using Number = int16_t;
+    using Line = CodeLine<int16_t>;     // Q22 and Q14
+    using Gains = PixelGains<uint16_t>; // Q12, and Q15 of what is above 1
+
+    // Whether a frame's numbers fit. Those of all but dim scenes do, at the default options.
+    static bool holds(const FloatRule& rule) {
+        return rule.floor_ >= least_floor && rule.lift_ < 0.79f &&
+               rule.lift_ * rule.step_ < 0.99f / 256 && abs(rule.least_.slope) < 0.99f / 64;
+    }
+    // The same of a cell's line. Then so do its value at any code, and its change to any other.
+    static bool holds(const FloatRule::Line& line) {
+        return max(abs(line.slope) * (128 / 0.4f), abs(line.offset - 0.2f) * (1 / 0.95f)) < 1;
+    }
+
+    explicit FixedRule(const FloatRule& rule)
+        : exact_(rule), least_{fixed<21>(rule.least_.slope), fixed<13>(rule.least_.offset)},
+          floor_(fixed<13>(rule.floor_)), black_(fixed<4>(rule.channels_[0].black)),
+          white_(fixed<4>(rule.channels_[0].highest)), fade_(fixed<23>(rule.lift_ * rule.step_)),
+          lift_(product(narrow((white_ - black_) * 8), fade_)) {
+        for (int c = 0; c < 3; c++) {
+            const Channel& channel = rule.channels_[c];
+            components_[c] = {fixed<7>(channel.airlight), fixed<7>(rule.airlight_over_black(c)),
+                              fixed<0>(channel.lowest), fixed<0>(channel.highest)};
+        }
+    }
+
+    Line line_of(const GuidedCoeffs& in_luma) const {
+        const FloatRule::Line line = exact_.line_of(in_luma);
+        return {fixed<22>(line.slope), fixed<14>(line.offset)};
+    }
+    static int16_t share_of(float share) { return fixed<15>(share); }
+    static int16_t moved(int16_t from, int16_t change, int16_t share) {
+        return narrow(from + product(change, share));
+    }
+    static uint16_t joined(uint16_t first, uint16_t second) { return (first + second + 1) >> 1; }
+
+    uint16_t luma(int code, const Line& own, Gains& gains) const {
+        const int16_t distance = narrow((code << 7) - components_[0].airlight);
+        const auto at = [&](const Line& line) { return moved(line.offset, line.slope, distance); };
+        const int16_t least = narrow(2 * max(at(least_), floor_));
+        const int16_t stretch = reciprocal(narrow(2 * min(max(at(own), least), almost_one)));
+        const int16_t solved = narrow((code << 4) + product(distance, narrow(stretch - q12_one)));
+        const int16_t over_black = narrow((clamp(solved, black_, white_) - black_) * 8);
+        const int16_t lift = narrow(lift_ - product(over_black, fade_));
+        gains = {static_cast<uint16_t>(stretch + product(stretch, lift)),
+                 static_cast<uint16_t>(lift)};
+        return static_cast<uint16_t>(moved(over_black, over_black, lift) + (black_ * 8 + 64)) >> 7;
+    }
+
+    uint16_t chroma(int c, int code, const Gains& gains) const {
+        const Component& to = components_[c];
+        const int16_t distance = narrow((code << 7) - to.airlight);
+        // Both are Q3. The first is rounded down, which the half of a step in the second makes up.
+        const int16_t stretched = narrow(distance * narrow(gains.scene - q12_one) >> 16);
+        const int16_t lifted =
+            narrow(narrow(product(to.over_black, narrow(gains.airlight)) + (64 + 8)) >> 4);
+        const int16_t own = narrow(code);
+        return clamp(narrow(own + (narrow(stretched + lifted) >> 3)), min(own, to.lowest),
+                     max(own, to.highest));
+    }
+
+private:
+    static constexpr float least_floor = 0.2f;
+    static constexpr int16_t almost_one = (1 << 14) - 1;
+    static constexpr int16_t q12_one = 1 << 12;
+
+    struct Component {
+        int16_t airlight; // Q7, like the next
+        int16_t over_black;
+        int16_t lowest;
+        int16_t highest;
+    };
+
+    static int16_t narrow(int value) { return static_cast<int16_t>(value); }
+    template <int Bits>
+    static int16_t fixed(float value) {
+        return narrow(round_small(value * (1 << Bits)));
+    }
+    // Less 15 bits. In this form it is one instruction.
+    static int16_t product(int16_t a, int16_t b) { return narrow(((a * b >> 14) + 1) >> 1); }
+
+    // From Q15 to Q12. The best parabola from least_floor to 1 is off by a ninth at most, and each
+    // factor of (1 + e) (1 + e e) squares that.
+    static int16_t reciprocal(int16_t value) {
+        const int16_t from_vertex = narrow(value - fixed<15>(0.9f));
+        const int16_t rough =
+            moved(fixed<12>(25.0f / 24), fixed<12>(125.0f / 18), product(from_vertex, from_vertex));
+        const int16_t error = narrow((q12_one - product(value, rough)) * 8);
+        const int16_t better = moved(rough, rough, error);
+        return moved(better, better, product(error, error));
+    }
+
+    FloatRule exact_;
+    Component components_[3];
+    Line least_; // at half the scale, like the next
+    int16_t floor_;
+    int16_t black_; // Q4, like the next
+    int16_t white_;
+    int16_t fade_; // Q23: how much the lift falls for a code
+    int16_t lift_; // Q15, at black
+};
+
+} // namespace cf::dehaze
