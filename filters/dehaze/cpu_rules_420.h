@@ -134,13 +134,11 @@ public:
     uint16_t chroma(int c, int code, const Gains& gains) const {
         const Component& to = components_[c];
         const int16_t distance = narrow((code << 7) - to.airlight);
-        // Both are Q3. The first is rounded down, which the half of a step in the second makes up.
-        const int16_t stretched = narrow(distance * narrow(gains.scene - q12_one) >> 16);
-        const int16_t lifted =
-            narrow(narrow(product(to.over_black, narrow(gains.airlight)) + (64 + 8)) >> 4);
+        const int16_t stretched = product(distance, narrow(gains.scene - q12_one)); // Q4
+        const int16_t lifted = product(to.over_black, narrow(gains.airlight));      // Q7
+        const int16_t change = narrow(narrow(stretched + (narrow(lifted + 64) >> 3)) >> 4);
         const int16_t own = narrow(code);
-        return clamp(narrow(own + (narrow(stretched + lifted) >> 3)), min(own, to.lowest),
-                     max(own, to.highest));
+        return clamp(narrow(own + change), min(own, to.lowest), max(own, to.highest));
     }
 
 private:
