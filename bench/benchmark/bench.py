@@ -59,6 +59,11 @@ class Clip:
         return [*raw, "-stream_loop", frames - 1, "-i", self.path]
 
 
+def copied_bytes(*clips: Clip) -> int:
+    """By a copy that reads and writes as much, in all, as a frame of each."""
+    return sum(clip.path.stat().st_size // clip.frames for clip in clips) // 2
+
+
 @dataclass(frozen=True)
 class Bench:
     build_dir: Path
@@ -104,10 +109,11 @@ class Bench:
         """
         first = inputs[0]
         output = self.clip(output_format, first.size) if output_format else first
-        moved_bytes = sum(clip.path.stat().st_size // clip.frames for clip in (*inputs, output))
         count = 2 if self.smoke else 200
         fields = [field for clip in inputs for field in clip.timer_fields]
-        timed, copy = self._timer(["gpu", count, graph, *fields], ["copy", count, moved_bytes // 2])
+        timed, copy = self._timer(
+            ["gpu", count, graph, *fields], ["copy", count, copied_bytes(*inputs, output)]
+        )
         result.alone, result.copy = timed["ms"], copy["ms"]
         result.scratch_mb = timed["scratch_bytes"] / 1e6
 
@@ -148,14 +154,21 @@ class Bench:
         return float(json.loads(done.stdout)["ms"])
 
     def cpu_filter(
-        self, result: Result, graph: str, *inputs: Clip, threads: int = 1, count: int = 40
+        self,
+        result: Result,
+        graph: str,
+        *inputs: Clip,
+        threads: int = 1,
+        count: int = 40,
+        output_format: str | None = None,
     ) -> None:
-        """Fill in the time of a CPU filter, and of a copy of its first input."""
+        """Fill in the time of a CPU filter, and of one thread's copy of the same bytes."""
+        output = self.clip(output_format, inputs[0].size) if output_format else inputs[0]
         count = 2 if self.smoke else count
         fields = [field for clip in inputs for field in clip.timer_fields]
         timed, copy = self._timer(
             ["cpu", count, threads, graph, *fields],
-            ["cpu", count, 1, "copy", *inputs[0].timer_fields],
+            ["memcpy", count, copied_bytes(*inputs, output)],
         )
         result.alone, result.copy = timed["ms"], copy["ms"]
 

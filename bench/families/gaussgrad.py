@@ -76,7 +76,7 @@ def volume(bench: Bench, result: Result) -> None:
 
 def on_one_thread(bench: Bench, result: Result) -> None:
     clip = bench.clip("grayf32", FULL_HD)
-    bench.cpu_filter(result, "gaussgrad=output=field", clip)
+    bench.cpu_filter(result, "gaussgrad=output=field", clip, output_format="gbrapf32")
     result.peers["OpenCV"] = None
     if find_spec("cv2"):
         import cv2

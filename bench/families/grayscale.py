@@ -38,7 +38,8 @@ def on_gpu(source: str, target: str) -> Row:
 
 
 def on_one_thread(bench: Bench, result: Result) -> None:
-    bench.cpu_filter(result, "grayscale=format=gray", bench.clip("rgb24", FULL_HD))
+    clip = bench.clip("rgb24", FULL_HD)
+    bench.cpu_filter(result, "grayscale=format=gray", clip, output_format="gray")
     result.peers["OpenCV"] = None
     if find_spec("cv2"):
         import cv2

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <fstream>
 
 #include "graph.h"
@@ -95,6 +96,19 @@ Figures time_steps(const Gpu& gpu, const std::function<void()>& step, size_t buf
     return {{"ms", median(gpu.time_each(step, count))}, {"wall_ms", mean_ms(count)}};
 }
 
+Figures time_by_clock(const std::function<void()>& step, size_t warm_up_steps, size_t count) {
+    for (size_t i = 0; i < warm_up_steps; ++i) {
+        step();
+    }
+    std::vector<double> times(count);
+    for (double& time : times) {
+        const auto start = Clock::now();
+        step();
+        time = milliseconds_since(start);
+    }
+    return {{"ms", median(times)}};
+}
+
 } // namespace
 
 Figures time_on_gpu(const Gpu& gpu, const GraphJob& job) {
@@ -151,16 +165,17 @@ Figures time_on_cpu(const GraphJob& job, int threads) {
     const size_t warm_up_steps = inputs.at(0).size() + 2;
     Graph graph(job.graph, std::move(inputs), threads);
     step_until_output(graph);
-    for (size_t i = 0; i < warm_up_steps; ++i) {
-        graph.step();
-    }
-    std::vector<double> times(job.frames);
-    for (double& time : times) {
-        const auto start = Clock::now();
-        graph.step();
-        time = milliseconds_since(start);
-    }
-    return {{"ms", median(times)}};
+    return time_by_clock([&] { graph.step(); }, warm_up_steps, job.frames);
+}
+
+Figures time_copy_on_cpu(size_t bytes, size_t count) {
+    const std::vector<uint8_t> source(bytes, 1);
+    std::array destinations{source, source};
+    const auto step = [&] {
+        std::memcpy(destinations[0].data(), source.data(), bytes);
+        destinations[0].swap(destinations[1]);
+    };
+    return time_by_clock(step, destinations.size(), count);
 }
 
 } // namespace cf::bench

@@ -37,4 +37,7 @@ Figures time_copy(const Gpu& gpu, size_t bytes, size_t count);
 // ms: the median by the host's clock.
 Figures time_on_cpu(const GraphJob& job, int threads);
 
+// The same for one thread's memcpy of `bytes`. Its destinations take turns, as a filter's do.
+Figures time_copy_on_cpu(size_t bytes, size_t count);
+
 } // namespace cf::bench

@@ -3,6 +3,7 @@
 //
 //   device
 //   copy  COUNT  BYTES
+//   memcpy  COUNT  BYTES
 //   gpu   COUNT  GRAPH  FILE SIZE FORMAT [FILE SIZE FORMAT ...]
 //   first COUNT  GRAPH  FILE SIZE FORMAT [...]
 //   cpu   COUNT  THREADS  GRAPH  FILE SIZE FORMAT [...]
@@ -64,6 +65,9 @@ void run_jobs() {
         } else if (kind == "copy") {
             const size_t count = next_count(fields);
             print(time_copy(gpu(), next_count(fields), count));
+        } else if (kind == "memcpy") {
+            const size_t count = next_count(fields);
+            print(time_copy_on_cpu(next_count(fields), count));
         } else if (kind == "gpu") {
             print(time_on_gpu(gpu(), next_graph(fields, next_count(fields))));
         } else if (kind == "first") {
