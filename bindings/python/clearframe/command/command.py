@@ -7,12 +7,13 @@ from pathlib import Path
 
 from .containers import PICTURES
 from .encoders import Encoder, offered_encoders
-from .keeping import keep_streams, metadata_args
+from .keeping import are_likely_held, keep_streams, metadata_args
 from .media import Media
 from .pipeline import Pipeline, Route, choose_pipeline, graph_of, input_args
 from .processes import ToolError
 from .programs import Programs, file_url
 from .settings import Settings
+from .survey import Survey
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ def cannot_write(output: Path, reason: str | None, settings: Settings) -> ToolEr
     return ToolError(f"Cannot write {output.name}: {reason}\nTry .mp4, .mkv, .png or .jpg.")
 
 
+def _is_likely(survey: Survey | None, pipeline: Pipeline, encoder: Encoder) -> bool:
+    frame = pipeline.result
+    if not survey or frame.is_odd:
+        return False
+    return not encoder.is_nvenc or (survey.has_nvenc and not frame.field_order)
+
+
 def build_command(
     programs: Programs, media: Media, settings: Settings, route: Route, output: Path
 ) -> Command:
@@ -65,11 +73,11 @@ def build_command(
     for track in media.tracks:
         pipeline = choose_pipeline(programs, media, track, settings, route)
         reason = None
-        for encoder in offered_encoders(
-            programs, pipeline, suffix, settings, pipeline.gpu is not None
-        ):
+        nvenc = pipeline.gpu is not None and not (route.survey and route.survey.lacks_nvenc)
+        for encoder in offered_encoders(programs, pipeline, suffix, settings, nvenc):
             args = arguments([*pipelines, pipeline], [*encoders, encoder], [])
-            if (reason := write_fault(programs, args, suffix)) is None:
+            is_likely = _is_likely(route.survey, pipeline, encoder)
+            if is_likely or (reason := write_fault(programs, args, suffix)) is None:
                 pipelines.append(pipeline)
                 encoders.append(encoder)
                 break
@@ -78,12 +86,11 @@ def build_command(
                 raise cannot_write(output, reason, settings)
             notes.append(f"{track.stream} is left out")
 
-    others, lost = keep_streams(
-        media,
-        [] if picture else media.others,
-        len(pipelines),
-        suffix,
-        settings,
-        lambda others: write_fault(programs, arguments(pipelines, encoders, others), suffix),
-    )
+    def fault(others: list[str]) -> str | None:
+        if route.survey and are_likely_held(media, suffix):
+            return None
+        return write_fault(programs, arguments(pipelines, encoders, others), suffix)
+
+    streams = [] if picture else media.others
+    others, lost = keep_streams(media, streams, len(pipelines), suffix, settings, fault)
     return Command(arguments(pipelines, encoders, others), pipelines, encoders, notes + lost)

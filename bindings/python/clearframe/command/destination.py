@@ -24,7 +24,7 @@ def check_output(source: Path | None, output: Path, overwrite: bool) -> bool:
         raise ToolError(f"{output}: OUTPUT must be a file whose ending gives its type, like a.mp4.")
     if not output.parent.is_dir():
         raise ToolError(f"The folder {output.parent} does not exist. Create it first.")
-    if _is_pipe(output):
+    if is_pipe(output):
         return True
     if not all(os.access(p, os.W_OK) for p in (output, output.resolve().parent) if p.exists()):
         raise ToolError(f"You may not write to {output}. Choose another OUTPUT.")
@@ -37,7 +37,7 @@ def check_output(source: Path | None, output: Path, overwrite: bool) -> bool:
     raise ToolError(f"{output} exists. Choose another OUTPUT, or add --overwrite to replace it.")
 
 
-def _is_pipe(path: Path) -> bool:
+def is_pipe(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()
 
 
@@ -78,6 +78,10 @@ class Draft:
             return None
         return self._move(self.path, free_name(partial_name(self._output)))
 
+    def discard(self) -> None:
+        for file in self._files():
+            file.unlink()
+
     def _files(self) -> list[Path]:
         return [] if self.path == self._output else sorted(self.path.parent.iterdir())
 
@@ -94,7 +98,7 @@ class Draft:
 @contextmanager
 def draft_of(output: Path, overwrite: bool) -> Iterator[Draft]:
     """What is not delivered inside the block is removed."""
-    if _is_pipe(output):
+    if is_pipe(output):
         yield Draft(output, output, overwrite)
         return
     # The name follows from OUTPUT's, so that the next run clears up after one that was killed.
@@ -109,9 +113,9 @@ def draft_of(output: Path, overwrite: bool) -> Iterator[Draft]:
         except BlockingIOError:
             raise ToolError(f"Another run is writing {output}. Wait for it.") from None
         try:
-            for stale in folder.iterdir():
-                stale.unlink()
-            yield Draft(folder / output.name, output, overwrite)
+            draft = Draft(folder / output.name, output, overwrite)
+            draft.discard()
+            yield draft
         finally:
             shutil.rmtree(folder)
     finally:

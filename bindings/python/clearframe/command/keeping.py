@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from .containers import QUICKTIME, TRANSPORT, TRANSPORT_CODECS
 from .media import Media, Stream
@@ -40,6 +41,15 @@ def ways_to_keep(stream: Stream, suffix: str) -> list[dict[str, str]]:
     if stream.kind == "subtitle" and suffix not in TRANSPORT:
         ways += [{"c": "mov_text"}, {}]
     return ways
+
+
+def are_likely_held(media: Media, suffix: str) -> bool:
+    """Whether the first way to keep each stream should work in a file of this type."""
+    is_same_type = Path(media.source.name).suffix.lower() == suffix
+    usual = suffix in (".mkv", *QUICKTIME) and all(
+        stream.codec == "aac" or stream.kind == "data" for stream in media.others
+    )
+    return is_same_type or usual
 
 
 def _mapped(kept: list[tuple[Stream, dict[str, str]]], first: int) -> list[str]:

@@ -11,6 +11,7 @@ from .media import Media, Track
 from .processes import ToolError
 from .programs import Programs
 from .settings import Settings
+from .survey import Survey
 
 # How NVDEC and NVENC lay out a planar format. Where there are two, FFmpeg 9.0 and 8.1 differ.
 SURFACES = {
@@ -23,6 +24,9 @@ SURFACES = {
     "yuv444p10le": ["yuv444p10msble"],
     "yuv444p12le": ["yuv444p12msble"],
 }
+# What most cards decode.
+USUAL_CODECS = ("h264", "hevc", "vp9", "av1")
+USUAL_FORMATS = ("yuv420p", "yuv420p10le")
 NO_GPU = re.compile(r"Cannot load libcuda|cuInit")
 UNTAGGED = ("unknown", "reserved", "gbr")
 
@@ -35,6 +39,8 @@ class Route:
     keep_rotation: bool  # as a tag; otherwise frames are turned
     # Later frames are fitted into the shape of the first. It costs a copy, and NVDEC.
     fit: bool = False
+    # With one, what is likely to work is not tried, so the run itself must show that it does.
+    survey: Survey | None = None
 
     @property
     def output_args(self) -> list[str]:
@@ -180,7 +186,21 @@ class Chooser:
             )
         return fallback
 
+    def _is_likely(self, pipeline: Pipeline) -> bool:
+        """To work, and to give frames like the input's."""
+        survey, frame = self.route.survey, self.track.frame
+        if not survey or (pipeline.gpu is not None and not survey.gpu_works):
+            return False
+        if self.settings.before or self.settings.after or self.turned or self.route.fit:
+            return False
+        if pipeline.nvdec and self.track.stream.codec not in USUAL_CODECS:
+            return False
+        return frame.pixels.name in USUAL_FORMATS and not (frame.is_odd or frame.field_order)
+
     def _tried(self, pipeline: Pipeline) -> Pipeline:
+        if self._is_likely(pipeline):
+            pixels = pixel_formats(self.programs)[pipeline.surface or self.working]
+            return replace(pipeline, result=replace(self.track.frame, pixels=pixels))
         inputs = input_args(self.media, [pipeline], self.route)
         graph = graph_of(pipeline.filters + pipeline.download)
         result = first_frame(self.programs, inputs, self.track.stream.index, graph)
@@ -221,7 +241,7 @@ class Chooser:
             for surface in surfaces:
                 yield from self._followed(f"GPU {gpu} (NVDEC, {names})", gpu, [ours], surface)
         # NVENC takes 10 bits only in NVDEC's layout.
-        surface = surfaces[0] if self.working in ("yuv420p", "yuv420p10le") else self.working
+        surface = surfaces[0] if self.working in USUAL_FORMATS else self.working
         filters = [*self._prepared(surface), "hwupload", ours]
         yield from self._followed(
             f"GPU {gpu} ({names}, decoding on the CPU)", gpu, filters, surface

@@ -4,23 +4,25 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from .chain import stored_option
 from .command import Command, build_command
 from .containers import HOLDS_ROTATION, PICTURE_KINDS, has_picture_name
 from .damage import damage_report
-from .destination import draft_of
+from .destination import draft_of, is_pipe
 from .losses import losses
 from .media import Media, inspect
 from .pipeline import Route, check_options
 from .processes import Interrupted, ToolError
 from .programs import Programs, file_url, without_passwords
 from .request import DamagedInputError, Report, Request
-from .running import run_command
+from .running import Runner
+from .survey import Survey, survey_of
 
 
-def announce(programs: Programs, media: Media, command: Command, request: Request) -> None:
+def announce(programs: Programs, media: Media, request: Request, command: Command) -> None:
     seconds = media.contents.seconds
     length = f", {seconds:.1f} s" if seconds and not media.is_picture else ""
     for pipeline, encoder in zip(command.pipelines, command.encoders, strict=True):
@@ -34,7 +36,21 @@ def announce(programs: Programs, media: Media, command: Command, request: Reques
 
 def filter_video(request: Request, finish: Callable[[Path], list[str]] | None = None) -> Report:
     """finish(draft) may add to the file before it is delivered, and gives notes."""
-    programs, output, settings = Programs.find(), request.output, request.settings
+    programs, output = Programs.find(), request.output
+    # A wrong guess starts the run again, which takes a file at each end.
+    if not request.source.path or is_pipe(output) or has_picture_name(output):
+        return _filter(programs, request, lambda: None, finish)
+    with survey_of(programs, request.device) as survey:
+        return _filter(programs, request, survey, finish)
+
+
+def _filter(
+    programs: Programs,
+    request: Request,
+    survey: Callable[[], Survey | None],
+    finish: Callable[[Path], list[str]] | None,
+) -> Report:
+    output, settings = request.output, request.settings
     check_options(programs, settings)
     if "dehaze" in settings.chain:
         stats = stored_option("dehaze.stats=1", settings.chain)
@@ -52,19 +68,22 @@ def filter_video(request: Request, finish: Callable[[Path], list[str]] | None = 
             "Write a PNG, and convert that with strength=0."
         )
 
-    def command_for(route: Route) -> Command:
-        command = build_command(programs, media, settings, route, output)
-        if not request.quiet:
-            announce(programs, media, command, request)
-        return command
-
     route = Route(
         "cpu" if media.is_picture and request.device == "auto" else request.device,
         output.suffix.lower() in HOLDS_ROTATION and not media.is_picture,
+        survey=survey(),
     )
     with draft_of(output, request.overwrite) as draft:
+        runner = Runner(
+            programs,
+            media,
+            partial(build_command, programs, media, settings, output=output),
+            draft.path,
+            None if request.quiet else partial(announce, programs, media, request),
+            draft.discard,
+        )
         try:
-            outcome = run_command(programs, media, route, command_for, draft.path, request.quiet)
+            outcome = runner.run(route)
         except (Interrupted, ToolError):
             # A camera cannot play it again.
             if media.is_live and (saved := draft.deliver_partial()):

@@ -21,7 +21,7 @@ from ..media import Media, Source, inspect
 from ..pipeline import Route, choose_pipeline, input_args
 from ..processes import ToolError
 from ..programs import Programs, file_url
-from ..running import run_command
+from ..running import Runner
 from .hosts import LOCAL
 from .job import PROTOCOL, Job, Report, Span
 
@@ -128,7 +128,7 @@ def filter_piece(
         return build_command(programs, media, job.settings, route, output)
 
     route = Route(device, job.output_suffix in HOLDS_ROTATION)
-    outcome = run_command(programs, media, route, command_for, output, quiet=True)
+    outcome = Runner(programs, media, command_for, output).run(route)
     command, damage = outcome.command, outcome.damage
     remarks = [f"on {command.pipelines[0].description}", f"encoder: {command.encoders[0].name}"]
     if not job.span:
