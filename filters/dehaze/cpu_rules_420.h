@@ -134,9 +134,12 @@ public:
     uint16_t chroma(int c, int code, const Gains& gains) const {
         const Component& to = components_[c];
         const int16_t distance = narrow((code << 7) - to.airlight);
-        const int16_t stretched = product(distance, narrow(gains.scene - q12_one)); // Q4
-        const int16_t lifted = product(to.over_black, narrow(gains.airlight));      // Q7
-        const int16_t change = narrow(narrow(stretched + (narrow(lifted + 64) >> 3)) >> 4);
+        // Q4 and rounded down, so that the result is rounded only once where there is no lift.
+        const int16_t stretched =
+            product_down(distance, max<int16_t>(narrow(gains.scene - q12_one), 0));
+        const int16_t lifted = product(to.over_black, narrow(gains.airlight)); // Q7
+        // With half a code, and half a step of Q4.
+        const int16_t change = narrow(narrow(stretched + (narrow(lifted + 64 + 4) >> 3)) >> 4);
         const int16_t own = narrow(code);
         return clamp(narrow(own + change), min(own, to.lowest), max(own, to.highest));
     }
@@ -160,6 +163,11 @@ private:
     }
     // Less 15 bits. In this form it is one instruction.
     static int16_t product(int16_t a, int16_t b) { return narrow(((a * b >> 14) + 1) >> 1); }
+    // The same rounded down, by way of an unsigned product. `b` is not negative.
+    static int16_t product_down(int16_t a, int16_t b) {
+        const uint32_t raised = static_cast<uint16_t>(a + 0x8000);
+        return narrow(static_cast<uint16_t>(raised * static_cast<uint16_t>(2 * b) >> 16) - b);
+    }
 
     // From Q15 to Q12. The best parabola from least_floor to 1 is off by a ninth at most, and each
     // factor of (1 + e) (1 + e e) squares that.
