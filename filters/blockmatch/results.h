@@ -56,7 +56,10 @@ public:
         CF_TRY(fold(on_, totals_.data(), field.width * bands));
         Totals totals{};
         CF_TRY(on_.download(totals_.data(), &totals, sizeof totals));
-        summary = {totals.u / max(totals.vectors, 1), totals.v / max(totals.vectors, 1),
+        const auto mean = [&](int64_t sum) {
+            return static_cast<double>(sum) / Totals::units / max(totals.vectors, 1);
+        };
+        summary = {mean(totals.u), mean(totals.v),
                    static_cast<double>(totals.vectors) / field.width / field.height,
                    static_cast<double>(totals.rim_peaks) / max(totals.peaks, 1)};
         if (summary.rim > crowded_rim && !std::exchange(warned_of_rim_, true))

@@ -84,11 +84,18 @@ struct PickVectors {
 };
 
 struct Totals {
-    double u, v;
+    int64_t u, v; // in `units` to a pixel
     int vectors;
     int peaks; // whatever their score
     int rim_peaks;
 
+    // The most at which the longest vectors of the largest field still fit.
+    static constexpr int units = 1 << 17;
+
+    static CF_INLINE int64_t in_units(float pixels) {
+        return int64_t{round_small(pixels)} * units +
+               round_small((pixels - nearest_small(pixels)) * units);
+    }
     CF_INLINE Totals operator+(const Totals& other) const {
         return {u + other.u, v + other.v, vectors + other.vectors, peaks + other.peaks,
                 rim_peaks + other.rim_peaks};
@@ -107,7 +114,8 @@ struct MeasureTotals {
             if (tag.block != 0)
                 sum = sum + Totals{0, 0, 0, 1, static_cast<int>(tag.is_on_rim)};
             if (field.has_vector(x, y, min_score))
-                sum = sum + Totals{field.u.row(y)[x], field.v.row(y)[x], 1, 0, 0};
+                sum = sum + Totals{Totals::in_units(field.u.row(y)[x]),
+                                   Totals::in_units(field.v.row(y)[x]), 1, 0, 0};
         }
         totals.row(band)[x] = sum;
     }
