@@ -51,7 +51,8 @@ CF_DEVICE void sum_columns(const IntegrateArgs& args) {
     const Plane<Entry> table = args.tables.of<Entry>(block_y()).table;
     const int x = block_x() * warp_size + lane();
     const int rows = ceil_div(image.height, column_segments);
-    const int top = thread_y() * rows;
+    // From a shuffle, the assembler knows that all lanes take the same branches.
+    const int top = shuffle(thread_y(), 0) * rows;
     const int bottom = min(top + rows, image.height);
     const auto for_each_row = [&](const auto& take) {
         constexpr int batch = 6; // loads in flight
@@ -61,9 +62,9 @@ CF_DEVICE void sum_columns(const IntegrateArgs& args) {
             CF_UNROLL
             for (int i = 0; i < batch; i++) {
                 const int row = min(y + i, bottom - 1);
-                samples[i] = image.at(clamp(x - 1, 0, image.width - 1), row);
+                samples[i] = load<uint32_t>(&image.at(clamp(x - 1, 0, image.width - 1), row));
                 if (lane() == 0)
-                    to_the_left[i] = table.row(row + 1)[x];
+                    to_the_left[i] = entry_of(table, x, row + 1);
             }
             CF_UNROLL
             for (int i = 0; i < batch; i++)
@@ -85,7 +86,7 @@ CF_DEVICE void sum_columns(const IntegrateArgs& args) {
         sum = sum + moments;
         const Entry entry = scan_warp(sum);
         if (x <= image.width)
-            table.row(y + 1)[x] = entry;
+            store(&entry_of(table, x, y + 1), entry);
     });
 }
 

@@ -110,9 +110,10 @@ public:
         CF_TRY(each(field, CheckRoundTrip{field, params_.least_score(), units, backward, donors}));
         Plane<ShortPair> spare = backward;
         const auto longest = static_cast<unsigned>(max(field.width, field.height));
-        for (int distance = static_cast<int>(std::bit_ceil(longest) / 2); distance > 0;
-             distance /= 2) {
-            CF_TRY(each(field, FloodDonors{donors, spare, field.entries(), distance}));
+        const auto farthest = static_cast<int>(std::bit_ceil(longest) / 2);
+        for (int distance = farthest; distance > 0; distance /= 2) {
+            CF_TRY(each(field, FloodDonors{donors, spare, field.entries(), distance,
+                                           distance == farthest}));
             std::swap(donors, spare);
         }
         CF_TRY(each(field, Fill{field, luma(first, 0), donors, votes}));
@@ -143,7 +144,8 @@ private:
             CF_TRY(on_.each(1, 1, DropFillValues{ranges_.data()}));
             range = ranges_.data();
         }
-        return on_.each(image.width, image.height, ReadSamples{source, range, bits_, samples});
+        return on_.each(image.width, ceil_div(image.height, ReadSamples::rows),
+                        ReadSamples{source, range, bits_, samples});
     }
 
     static int at_level(int length, int level) { return ceil_div(length, 1 << level); }
@@ -245,6 +247,7 @@ private:
                 search.field = field_shape(level);
                 search.field.place(coarse_field_.data());
             }
+            search.is_masked = is_last && mask.is_given();
             search.subpixel = is_last ? params_.subpixel : Subpixel::none;
             CF_TRY(each(search.field, StartField{search.first, may_have_gaps_,
                                                  is_last ? mask : Mask{}, search.field}));

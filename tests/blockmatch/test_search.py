@@ -93,10 +93,26 @@ def test_no_data_is_left_out_of_both_blocks(ffmpeg, backend, dtype, gap, step):
     assert np.isnan(field[:, 8 // step, 12 // step]).all()
 
 
-@pytest.mark.parametrize(("offset", "gain"), [(1e6, 1000), (-3e4, 1), (0, 1e-30), (0, 1e38)])
+@pytest.mark.parametrize(
+    ("offset", "gain"), [(1e6, 1000), (-3e4, 1), (0, 1e-30), (0, 1e-41), (0, 1e38)]
+)
 def test_floats_bear_any_offset_and_gain(ffmpeg, backend, offset, gain):
     pair = [np.float32(offset + gain * (i - 1.0)) for i in moved_pair(40, 30, 1, 1, np.float32)]
     check_against_reference(ffmpeg, backend, *pair, block=11, radius=2)
+
+
+def test_floats_may_span_more_than_the_largest_float(ffmpeg, backend):
+    pair = [np.float32(6e38 * (np.float64(i) - 1.5)) for i in moved_pair(40, 30, 1, 1, np.float32)]
+    check_against_reference(ffmpeg, backend, *pair, block=11, radius=2)
+
+
+def test_a_faint_texture_far_from_the_least_value_keeps_its_bits(ffmpeg, backend):
+    """Block 3 has 28 bits. In a float, each value less the least would have 24."""
+    dice = np.random.default_rng(0)
+    pair = [np.float32(dice.integers(0, 64, (20, 24)) * 2.0**-26) for _ in range(2)]
+    for image in pair:
+        image[0, :2] = -1, -0.75
+    check_against_reference(ffmpeg, backend, *pair, block=3, radius=1)
 
 
 def test_a_wide_search(ffmpeg, backend):

@@ -11,6 +11,13 @@ from harness import CHECKOUT
 
 SOURCES = sorted((CHECKOUT / "cuda").glob("*/*.cu"))
 
+# The work of these does not grow with the frame.
+MAY_USE_DOUBLES = {
+    "blockmatch_drop_fill_values": "one thread compares four floats, whose differences overflow",
+    "dehaze_measure": "it sums weights of very different sizes over a grid of fixed size",
+    "dehaze_steer": "one block adds up the rows of that grid",
+}
+
 pytestmark = pytest.mark.cuda
 
 
@@ -74,6 +81,23 @@ def test_the_folded_comparison_is_recognised():
 def test_no_kernel_has_a_pattern_that_nvidia_miscompiles(ffmpeg, source, is_at_risk):
     kernels = ptx_of(ffmpeg, source).read_text().split(".entry ")[1:]
     assert [kernel.split("(")[0] for kernel in kernels if is_at_risk(kernel)] == []
+
+
+def uses_doubles(kernel):
+    return re.search(r"\.f64\b", kernel) is not None
+
+
+@pytest.mark.parametrize("line", ["add.f64 %fd1, %fd2, %fd3;", "cvt.rn.f32.f64 %f1, %fd1;"])
+def test_double_precision_is_recognised(line):
+    assert uses_doubles(line)
+    assert not uses_doubles(line.replace("f64", "s64"))
+
+
+def test_no_kernel_has_doubles_for_each_pixel(ffmpeg):
+    """Most cards take 32 or 64 times as long over a double as over a float."""
+    kernels = [k for s in SOURCES for k in ptx_of(ffmpeg, s).read_text().split(".entry ")[1:]]
+    with_doubles = {kernel.split("(")[0] for kernel in kernels if uses_doubles(kernel)}
+    assert with_doubles == set(MAY_USE_DOUBLES)
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=name_of)

@@ -22,11 +22,11 @@ struct KeepBackward {
     Plane<ShortPair> backward;
 
     CF_INLINE void operator()(int x, int y) const {
-        backward.row(y)[x] =
-            field.tag.row(y)[x].block == 0
+        entry_of(backward, x, y) =
+            entry_of(field.tag, x, y).block == 0
                 ? ShortPair{ShortPair::none, 0}
-                : ShortPair{static_cast<int16_t>(round_small(units * field.u.row(y)[x])),
-                            static_cast<int16_t>(round_small(units * field.v.row(y)[x]))};
+                : ShortPair{static_cast<int16_t>(round_small(units * entry_of(field.u, x, y))),
+                            static_cast<int16_t>(round_small(units * entry_of(field.v, x, y)))};
     }
 };
 
@@ -42,14 +42,14 @@ struct CheckRoundTrip {
     Plane<ShortPair> donors;
 
     CF_INLINE void operator()(int x, int y) const {
-        donors.row(y)[x] = field.has_vector(x, y, min_score) && returns(x, y)
-                               ? ShortPair{static_cast<int16_t>(x), static_cast<int16_t>(y)}
-                               : ShortPair{ShortPair::none, 0};
+        entry_of(donors, x, y) = field.has_vector(x, y, min_score) && returns(x, y)
+                                     ? ShortPair{static_cast<int16_t>(x), static_cast<int16_t>(y)}
+                                     : ShortPair{ShortPair::none, 0};
     }
 
     CF_INLINE bool returns(int x, int y) const {
-        const float u = field.u.row(y)[x];
-        const float v = field.v.row(y)[x];
+        const float u = entry_of(field.u, x, y);
+        const float v = entry_of(field.v, x, y);
         const auto step = static_cast<float>(field.step);
         const ShortPair back = backward.row(
             clamp(y + round_small(v / step), 0,
@@ -68,22 +68,36 @@ struct FloodDonors {
     Plane<ShortPair> to;
     Rect entries;
     int distance;
+    bool is_first; // after which both planes hold the donors themselves
 
     CF_INLINE void operator()(int x, int y) const {
+        const ShortPair known = entry_of(from, x, y);
+        if (is_first || known.x != x || known.y != y)
+            entry_of(to, x, y) = nearest_to(x, y, known);
+    }
+
+    CF_INLINE ShortPair nearest_to(int x, int y, ShortPair nearest) const {
         const auto gap_to = [&](ShortPair donor) {
             return donor.x == ShortPair::none ? ~0U : squared_length(donor.x - x, donor.y - y);
         };
-        ShortPair nearest = from.row(y)[x];
-        if (gap_to(nearest) > 1) {
-            CF_UNROLL
-            for (int i = 0; i < 9; i++) {
-                const Shift other{x + (i % 3 - 1) * distance, y + (i / 3 - 1) * distance};
-                if (entries.holds(other.x, other.y) &&
-                    gap_to(from.row(other.y)[other.x]) < gap_to(nearest))
-                    nearest = from.row(other.y)[other.x];
-            }
+        uint32_t least = gap_to(nearest);
+        if (least <= 1)
+            return nearest;
+        const bool has_column[] = {x >= distance, true, x + distance < entries.right};
+        const bool has_row[] = {y >= distance, true, y + distance < entries.bottom};
+        CF_UNROLL
+        for (int i = 0; i < 9; i++) {
+            if (i == 4)
+                continue;
+            // The entry itself stands in for those outside, so that no load waits for a branch.
+            const int onward = ((i / 3 - 1) * from.stride + i % 3 - 1) * distance;
+            const ShortPair donor =
+                entry_of(from, has_column[i % 3] && has_row[i / 3] ? x + onward : x, y);
+            const uint32_t gap = gap_to(donor);
+            nearest = gap < least ? donor : nearest;
+            least = min(least, gap);
         }
-        to.row(y)[x] = nearest;
+        return nearest;
     }
 };
 
@@ -104,26 +118,27 @@ struct Fill {
     Plane<Vote> votes;
 
     CF_INLINE void operator()(int x, int y) const {
-        const ShortPair donor = donors.row(y)[x];
-        Tag& tag = field.tag.row(y)[x];
+        const ShortPair donor = entry_of(donors, x, y);
+        Tag& tag = entry_of(field.tag, x, y);
         if (!tag.is_wanted || donor.x == ShortPair::none) {
             tag.block = 0;
-            votes.row(y)[x] = {};
+            entry_of(votes, x, y) = {};
             return;
         }
         const bool is_filled = donor.x != x || donor.y != y;
         if (is_filled) {
-            tag.block = field.tag.row(donor.y)[donor.x].block;
+            tag.block = entry_of(field.tag, donor.x, donor.y).block;
             tag.is_filled = true;
             tag.is_dropped = false;
-            field.score.row(y)[x] = field.score.row(donor.y)[donor.x];
+            entry_of(field.score, x, y) = entry_of(field.score, donor.x, donor.y);
         }
         const auto in_units = [&](const Plane<float>& plane) {
-            return static_cast<float>(static_cast<int>(vote_units * plane.row(donor.y)[donor.x]));
+            return static_cast<float>(
+                static_cast<int>(vote_units * entry_of(plane, donor.x, donor.y)));
         };
-        votes.row(y)[x] = {in_units(field.u), in_units(field.v),
-                           static_cast<float>(first.at(x * field.step, y * field.step)),
-                           is_filled ? filled_trust : 1};
+        entry_of(votes, x, y) = {in_units(field.u), in_units(field.v),
+                                 static_cast<float>(first.at(x * field.step, y * field.step)),
+                                 is_filled ? filled_trust : 1};
     }
 };
 
@@ -144,14 +159,14 @@ struct Median {
     static constexpr int count = median_side * median_side;
 
     CF_INLINE void operator()(int x, int y) const {
-        const Vote own = votes.row(y)[x];
+        const Vote own = vote_at(x, y);
         const Vote result = own.trust == 0 ? own : median_around(x, y, own);
         if (next_votes.data) {
-            next_votes.row(y)[x] = result;
+            entry_of(next_votes, x, y) = result;
             return;
         }
-        field.u.row(y)[x] = result.u / vote_units;
-        field.v.row(y)[x] = result.v / vote_units;
+        entry_of(field.u, x, y) = result.u / vote_units;
+        entry_of(field.v, x, y) = result.v / vote_units;
     }
 
     CF_INLINE Vote median_around(int x, int y, const Vote& own) const {

@@ -30,10 +30,10 @@ struct Source {
     float nodata; // NaN for none
 
     // NaN where there is no data, which an infinity is not either, nor the float next to it.
-    CF_INLINE float at(int x, int y) const {
-        const float value = luma_at(image, x, y);
-        return value == nodata || abs(value) >= largest_float ? not_a_number() : value;
+    CF_INLINE float of(float luma) const {
+        return luma == nodata || abs(luma) >= largest_float ? not_a_number() : luma;
     }
+    CF_INLINE float at(int x, int y) const { return of(luma_at(image, x, y)); }
 
     static constexpr float largest_float = 0x1.fffffep127f;
 };
@@ -91,32 +91,68 @@ struct DropFillValues {
     }
 };
 
-// Floats are spread over the integers up to 2^bits. A score is blind to the offset and the gain,
-// and a gain that is a power of two rounds nothing that has few enough bits.
+// Spreads the floats of a range over the integers up to 2^bits. A score is blind to the offset and
+// the gain, and a gain that is a power of two rounds nothing that has few enough bits.
+class Quantiser {
+public:
+    CF_INLINE Quantiser(const Range& range, int bits)
+        : least_(range.least), greatest_(range.greatest) {
+        // No one float holds the gain of a tiny span. A span that overflows still has its exponent.
+        const float span = greatest_ - least_;
+        boost_ = span == 0 ? 0 : span < 0x1p-64f ? 0x1p64f : 1;
+        constexpr uint32_t exponent_bias = 127;
+        const uint32_t exponent = bit_cast<uint32_t>(span == 0 ? 1 : abs(span) * boost_) >> 23;
+        gain_ = bit_cast<float>((2 * exponent_bias + bits - 1 - exponent) << 23);
+    }
+
+    CF_INLINE uint32_t operator()(float value) const {
+        if (value < least_ || value > greatest_)
+            return no_data;
+        // The difference may need more bits than a float has. Knuth's two-sum gives what it loses.
+        const float top = value * boost_ * gain_;
+        const float bottom = least_ * boost_ * gain_;
+        const float difference = top - bottom;
+        const float top_kept = difference + bottom;
+        const float lost = (top - top_kept) - (bottom - (top_kept - difference));
+        const int whole = static_cast<int>(difference);
+        constexpr int most_lost = 32; // added so that the cast rounds down
+        const float rest = difference - static_cast<float>(whole) + lost;
+        return whole + static_cast<int>(rest + (most_lost + 0.5f)) - most_lost;
+    }
+
+private:
+    float least_, greatest_;
+    float boost_, gain_;
+};
+
+// A call takes several rows of a column, so that a GPU has their loads under way at once.
 struct ReadSamples {
     Source source;
     const Range* range; // null for integers
     int bits;
     LumaPlane samples;
 
-    CF_INLINE void operator()(int x, int y) const {
-        const float value = source.at(x, y);
-        samples.at(x, y) = is_nan(value) ? no_data
-                           : range       ? quantise(value)
-                                         : static_cast<uint32_t>(value);
-    }
+    static constexpr int rows = 4;
 
-    CF_INLINE uint32_t quantise(float value) const {
-        if (value < range->least || value > range->greatest)
-            return no_data;
-        const double span = static_cast<double>(range->greatest) - range->least;
-        if (span == 0)
-            return 0;
-        constexpr uint64_t exponent_bias = 1023;
-        const uint64_t exponent = 2 * exponent_bias + bits - 1 - (bit_cast<uint64_t>(span) >> 52);
-        const double scaled =
-            (static_cast<double>(value) - range->least) * bit_cast<double>(exponent << 52);
-        return (static_cast<uint32_t>(2 * scaled) + 1) / 2;
+    CF_INLINE void operator()(int x, int band) const {
+        const auto row = [&](int i) { return min(band * rows + i, samples.height - 1); };
+        with_luma_layout(source.image.format, [&](auto layout) {
+            using L = decltype(layout);
+            float values[rows];
+            CF_UNROLL
+            for (int i = 0; i < rows; i++)
+                values[i] =
+                    source.of(static_cast<float>(LumaRow<L>(source.image, row(i))[x].value()));
+            const auto put = [&](const auto& to_integer) {
+                CF_UNROLL
+                for (int i = 0; i < rows; i++)
+                    samples.at(x, row(i)) = is_nan(values[i]) ? no_data : to_integer(values[i]);
+            };
+            if constexpr (L::is_float)
+                put(Quantiser(*range, bits));
+            else
+                put([](float value) { return static_cast<uint32_t>(value); });
+        });
     }
 };
 

@@ -152,18 +152,18 @@ CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const
                     .x = offset.x,
                     .y = offset.y};
     if (!search.is_first) {
-        const Tag held = field.tag.row(y)[x];
-        const float held_score = field.score.row(y)[x];
+        const Tag held = entry_of(field.tag, x, y);
+        const float held_score = entry_of(field.score, x, y);
         if (top < held_score - tie ||
             (top <= held_score + tie && !goes_before(found, held, centre)))
             return;
     }
 
     const Fraction fraction = is_on_rim || is_perfect || found.is_open ? Fraction{} : peak.fraction;
-    field.u.row(y)[x] = static_cast<float>(centre.x + offset.x) + fraction.x;
-    field.v.row(y)[x] = static_cast<float>(centre.y + offset.y) + fraction.y;
-    field.score.row(y)[x] = is_perfect ? 1 : max(top, -1.0f);
-    field.tag.row(y)[x] = found;
+    entry_of(field.u, x, y) = static_cast<float>(centre.x + offset.x) + fraction.x;
+    entry_of(field.v, x, y) = static_cast<float>(centre.y + offset.y) + fraction.y;
+    entry_of(field.score, x, y) = is_perfect ? 1 : max(top, -1.0f);
+    entry_of(field.tag, x, y) = found;
 }
 
 } // namespace cf::blockmatch

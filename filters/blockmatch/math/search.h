@@ -38,6 +38,12 @@ struct alignas(8) Motion {
 
 constexpr float below_any_score = -2;
 
+// A field has under 2^32 entries, and a GPU finds one in half the time with an index that short.
+template <class T>
+CF_INLINE T& entry_of(const Plane<T>& plane, int x, int y) {
+    return plane.data[static_cast<uint32_t>(y) * plane.stride + x];
+}
+
 // Has an entry for every step-th pixel.
 struct Field {
     Plane<float> u, v, score;
@@ -58,14 +64,15 @@ struct Field {
         place(four_planes, four_planes + plane, four_planes + 2 * plane, four_planes + 3 * plane);
     }
     CF_INLINE bool has_peak(int x, int y, bool even_if_dropped) const {
-        const Tag own = tag.row(y)[x];
+        const Tag own = entry_of(tag, x, y);
         return own.block != 0 && (even_if_dropped || !own.is_dropped);
     }
     CF_INLINE bool has_vector(int x, int y, float min_score) const {
-        const bool is_strong = score.row(y)[x] >= min_score; // so as not to wait for the tag first
+        const bool is_strong =
+            entry_of(score, x, y) >= min_score; // so as not to wait for the tag first
         return has_peak(x, y, false) & is_strong;
     }
-    CF_INLINE Motion motion(int x, int y) const { return {u.row(y)[x], v.row(y)[x]}; }
+    CF_INLINE Motion motion(int x, int y) const { return {entry_of(u, x, y), entry_of(v, x, y)}; }
     CF_INLINE Rect entries() const { return {0, 0, width, height}; }
     // The entries from a block to the next that overlaps it by half at most.
     CF_INLINE int half_block(int block) const { return ceil_div(block / 2 + 1, step); }
@@ -101,6 +108,7 @@ struct Search {
     Rect window;
     bool is_first;    // the field holds no match yet
     bool is_reversal; // the last search had the same images, the other way round
+    bool is_masked;   // so the work may lie in a small part of the frame
 
     CF_INLINE Shift centre_at(int x, int y) const {
         return centres.data ? centres.row(y / cell)[x / cell] : Shift{};

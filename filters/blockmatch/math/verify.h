@@ -36,13 +36,13 @@ struct Verify {
     }
 
     CF_INLINE void operator()(int x, int y) const {
-        Tag tag = field.tag.row(y)[x];
+        Tag tag = entry_of(field.tag, x, y);
         if (tag.block == 0)
             return;
         const bool is_dropped = tag.is_open || !(is_confirmed(x, y) || stands_alone(x, y, tag));
         if (is_dropped != tag.is_dropped) {
             tag.is_dropped = is_dropped;
-            field.tag.row(y)[x] = tag;
+            entry_of(field.tag, x, y) = tag;
         }
     }
 
@@ -52,7 +52,7 @@ struct Verify {
         const bool is_inside = field.entries().holds(at.x, at.y);
         const Shift read = is_inside ? at : Shift{x, y};
         const Motion motion = field.motion(read.x, read.y);
-        const bool has_peak = field.score.row(read.y)[read.x] != below_any_score;
+        const bool has_peak = entry_of(field.score, read.x, read.y) != below_any_score;
         return motion + ((is_inside & has_peak) ? Motion{} : Motion::none());
     }
 
@@ -76,11 +76,11 @@ struct Verify {
     }
 
     CF_INLINE bool stands_alone(int x, int y, Tag tag) const {
-        const float score = field.score.row(y)[x];
+        const float score = entry_of(field.score, x, y);
         if (score < convincing_score)
             return false;
-        const Shift centre{x * field.step + round_small(field.u.row(y)[x]) - tag.x,
-                           y * field.step + round_small(field.v.row(y)[x]) - tag.y};
+        const Shift centre{x * field.step + round_small(entry_of(field.u, x, y)) - tag.x,
+                           y * field.step + round_small(entry_of(field.v, x, y)) - tag.y};
         constexpr int probes = 5;
         bool has_gaps = false;
         CF_UNROLL
@@ -122,8 +122,8 @@ public:
             const Shift at{x + direction(i).x * distance, y + direction(i).y * distance};
             const bool exists =
                 field.entries().holds(at.x, at.y) && field.has_peak(at.x, at.y, even_dropped);
-            u[i] = exists ? field.u.row(at.y)[at.x] : not_a_number();
-            v[i] = exists ? field.v.row(at.y)[at.x] : not_a_number();
+            u[i] = exists ? entry_of(field.u, at.x, at.y) : not_a_number();
+            v[i] = exists ? entry_of(field.v, at.x, at.y) : not_a_number();
             count_ += exists;
         }
         median_ = {median_of(u), median_of(v)};
@@ -188,7 +188,7 @@ struct DropOutliers {
 
     CF_INLINE void operator()(int x, int y) const {
         if (outliers.row(y)[x])
-            field.tag.row(y)[x].is_dropped = true;
+            entry_of(field.tag, x, y).is_dropped = true;
     }
 };
 

@@ -54,12 +54,12 @@ public:
                     (bit_cast<uint32_t>(share + counts_in_spans) << weight_bits) + weights_[i];
             }
             sort_from<N, 1>(keys);
-            int missing = total_;
+            int missing = (total_ + 1) / 2;
             uint32_t middle = 0;
             CF_UNROLL
             for (int i = 0; i < N; i++) {
                 middle = missing > 0 ? keys[i] : middle;
-                missing -= 2 * static_cast<int>(keys[i] % (1 << weight_bits));
+                missing -= static_cast<int>(keys[i] % (1 << weight_bits));
             }
             const int place = static_cast<int>(middle >> weight_bits);
             const int change = place - span / 2;
