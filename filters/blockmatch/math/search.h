@@ -39,9 +39,10 @@ struct alignas(8) Motion {
 constexpr float below_any_score = -2;
 
 // A field has under 2^32 entries, and a GPU finds one in half the time with an index that short.
+// On the CPU, rows may run upward.
 template <class T>
 CF_INLINE T& entry_of(const Plane<T>& plane, int x, int y) {
-    return plane.data[static_cast<uint32_t>(y) * plane.stride + x];
+    return CF_GPU ? plane.data[static_cast<uint32_t>(y) * plane.stride + x] : plane.row(y)[x];
 }
 
 // Has an entry for every step-th pixel.
