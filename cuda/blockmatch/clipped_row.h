@@ -73,12 +73,6 @@ private:
     static constexpr int batch = sizeof(Entry) == sizeof(LowMoments) ? 6 : 2;
     static_assert(batch % offsets == 0 || offsets % batch == 0);
 
-    // For a dividend below 2^16.
-    static CF_DEVICE int quotient(int dividend, int divisor) {
-        return static_cast<int>((static_cast<float>(dividend) + 0.5f) *
-                                fast_reciprocal(static_cast<float>(divisor)));
-    }
-
     // `count` offsets of the window from `start` on, in a direction along which nothing is clipped.
     template <int Batch>
     CF_DEVICE void score_run(Shift pixel, Shift start, Shift direction, int count) const {

@@ -3,7 +3,7 @@
 // neither the registers nor the time to decide it row by row.
 #pragma once
 
-#include "cuda/blockmatch/shared.h"
+#include "cuda/blockmatch/tiles.h"
 
 namespace cf::blockmatch {
 

@@ -20,25 +20,6 @@ CF_DEVICE bool meets_gaps(const TileArgs& args, const Rect& tile, Shift centre) 
                                     has_gaps(true, search.second_reach(tile, centre)));
 }
 
-CF_DEVICE Rect tile_at(const TileArgs& args, int index) {
-    // A choice among addresses would copy the arguments to local memory.
-    Words<words_in<Tiling>> chosen{};
-    CF_UNROLL
-    for (int i = 0; i < max_tilings; i++) {
-        const bool is_chosen = index >= args.tilings[i].first &&
-                               (i + 1 == max_tilings || index < args.tilings[i + 1].first);
-        const auto words = bit_cast<Words<words_in<Tiling>>>(args.tilings[i]);
-        CF_UNROLL
-        for (int word = 0; word < words_in<Tiling>; word++)
-            chosen.word[word] |= words.word[word] & -uint32_t{is_chosen};
-    }
-    const auto tiling = bit_cast<Tiling>(chosen);
-    const int across = ceil_div(tiling.pixels.width(), tile_columns);
-    const int left = tiling.pixels.left + (index - tiling.first) % across * tile_columns;
-    const int top = tiling.pixels.top + (index - tiling.first) / across * tiling.rows;
-    return {left, top, left + tile_columns, min(top + tiling.rows, tiling.pixels.bottom)};
-}
-
 template <class Sums>
 CF_DEVICE void search_tile(const TileArgs& args) {
     constexpr int columns = Sums::shape.columns;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// How the search kernels reach their shared memory, which TileLayout divides up.
+// The small operations of the search kernels, and how they reach their shared memory.
 #pragma once
 
-#include "cuda/common/thread_intrinsics.h"
+#include "cuda/common/reduce.h"
 #include "filters/blockmatch/math/tile.h"
 
 namespace cf::blockmatch {
@@ -33,6 +33,75 @@ CF_DEVICE unsigned thread_index() {
     return index;
 #else
     return static_cast<unsigned>(thread_x());
+#endif
+}
+
+// A bit for each lane of the warp.
+CF_DEVICE uint32_t lanes_with(bool condition) {
+#if CF_GPU
+    uint32_t bits = 0;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                 : "=r"(bits)
+                 : "r"(uint32_t{condition}));
+    return bits;
+#else
+    return reduce_warp(uint32_t{condition} << lane(), [](uint32_t a, uint32_t b) { return a | b; });
+#endif
+}
+
+// The value of the lane whose index differs in these bits.
+CF_DEVICE uint32_t shuffle_across(uint32_t value, int bits) {
+#if CF_GPU
+    asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(bits));
+    return value;
+#else
+    return shuffle(value, lane() ^ bits);
+#endif
+}
+
+// The same value, which the assembler must then keep, and cannot work out anew at each use. The
+// whole warp must call it.
+template <class T>
+CF_DEVICE T pinned(const T& value) {
+    return CF_GPU ? shuffle(value, lane()) : value;
+}
+
+// Four words to shared memory. Around a branch, clang would put off all that does not lead to the
+// store, and keep its operands in registers.
+template <class T>
+CF_DEVICE void write_if(bool condition, T* shared, const T& value) {
+#if CF_GPU && !defined(__NVCC__)
+    const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(
+        (__attribute__((address_space(3))) void*)shared)); // NOLINT: no other cast can
+    const auto words = bit_cast<Words<4>>(value);
+    asm volatile(
+        "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.u32 [%1], {%2, %3, %4, %5}; }"
+        :
+        : "r"(uint32_t{condition}), "r"(address), "r"(words.word[0]), "r"(words.word[1]),
+          "r"(words.word[2]), "r"(words.word[3])
+        : "memory");
+#else
+    if (condition)
+        *shared = value;
+#endif
+}
+
+// For a dividend below 2^16.
+CF_DEVICE int quotient(int dividend, int divisor) {
+    return static_cast<int>((static_cast<float>(dividend) + 0.5f) *
+                            fast_reciprocal(static_cast<float>(divisor)));
+}
+
+// data[index + next], or `otherwise`. A branch would keep the next load waiting.
+CF_DEVICE uint32_t load_if(bool condition, const uint32_t* data, int index, int next,
+                           uint32_t otherwise) {
+#if CF_GPU
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.u32 %0, [%1]; }"
+                 : "+r"(otherwise)
+                 : "l"(data + index + next), "r"(uint32_t{condition}));
+    return otherwise;
+#else
+    return condition ? data[index + next] : otherwise;
 #endif
 }
 

@@ -146,19 +146,6 @@ private:
         return samples;
     }
 
-    // data[index + next], or `otherwise`. A branch would keep the next load waiting.
-    static CF_DEVICE uint32_t load_if(bool condition, const uint32_t* data, int index, int next,
-                                      uint32_t otherwise) {
-#if CF_GPU
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.u32 %0, [%1]; }"
-                     : "+r"(otherwise)
-                     : "l"(data + index + next), "r"(uint32_t{condition}));
-        return otherwise;
-#else
-        return condition ? data[index + next] : otherwise;
-#endif
-    }
-
     CF_DEVICE int first_column(int i) const {
         const int right =
             i < 2 * columns ? search_.block - columns : first_middle_column() - 2 * columns;

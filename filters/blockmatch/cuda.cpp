@@ -27,6 +27,17 @@ bool takes_low_moments(const Gpu& gpu, const Search& search) {
     return takes_bytes(gpu, search) && search.block <= 15 && !search.may_have_gaps;
 }
 
+bool takes_matrices(const Gpu& gpu, const Search& search) {
+    return gpu.is_ampere_or_later() && takes_low_moments(gpu, search) &&
+           search.radius >= min_matrix_radius && search.radius <= max_matrix_radius;
+}
+
+Kernel<TileArgs> matrix_kernel(const Search& search) {
+    constexpr Kernel<TileArgs> kernels[] = {
+        blockmatch_search_matrices_6, blockmatch_search_matrices_7, blockmatch_search_matrices_8};
+    return kernels[search.radius - min_matrix_radius];
+}
+
 // Each step of Newton's doubles the bits that are right.
 uint64_t wrapping_inverse(uint64_t odd) {
     uint64_t inverse = odd;
@@ -63,6 +74,11 @@ int window_height(const Gpu& gpu, const Search& search, bool is_narrow, int widt
     return height;
 }
 
+// Rows start on a line of the cache, or writing them would have to read the lines that they share.
+int table_stride(int width) {
+    return align_up(width + 1, 16);
+}
+
 int integrate(Gpu& gpu, const Search& search, bool is_narrow, const Tables& tables) {
     const IntegrateArgs args{{search.first, search.second}, tables};
     CF_TRY(gpu.launch(is_narrow ? blockmatch_sum_low_rows : blockmatch_sum_rows,
@@ -88,11 +104,17 @@ int search_window(Gpu& gpu, const Search& search, bool is_narrow, const Tables& 
     return search.may_have_gaps ? launch(nodata_searcher) : 0;
 }
 
+int search_by_matrices(Gpu& gpu, const Search& search, const Tables& tables) {
+    TileArgs args{search, tables};
+    const StripTiler tiler(gpu, search, args.tilings);
+    return gpu.launch(matrix_kernel(search), {tiler.tiles()}, {warp_size}, args);
+}
+
 } // namespace
 
 int GpuSearch::prepare(Size size, int /*block*/, int /*radius*/, int /*step*/,
                        size_t workspace_bytes) {
-    return tables_.reserve(gpu_, max(2 * area(size.width + 1, size.height + 1),
+    return tables_.reserve(gpu_, max(2 * area(table_stride(size.width), size.height + 1),
                                      workspace_bytes / sizeof(Moments) + 1));
 }
 
@@ -107,7 +129,10 @@ int GpuSearch::preload(const Search& search, const Params& params) {
             if (is_used)
                 names[count++] = name;
     };
-    add(true, {product_searcher(gpu_, search, is_narrow, offsets).kernel, blockmatch_start_field});
+    add(true,
+        {takes_matrices(gpu_, search) ? matrix_kernel(search)
+                                      : product_searcher(gpu_, search, is_narrow, offsets).kernel,
+         blockmatch_start_field});
     add(search.may_have_gaps, {nodata_searcher.kernel});
     add(is_narrow, {blockmatch_sum_low_rows, blockmatch_sum_low_columns});
     add(!is_narrow, {blockmatch_sum_rows, blockmatch_sum_columns});
@@ -120,13 +145,17 @@ int GpuSearch::preload(const Search& search, const Params& params) {
 
 int GpuSearch::run(const Search& search, int min_block) {
     const bool is_narrow = takes_low_moments(gpu_, search);
-    const int stride = search.first.width + 1;
+    const int stride = table_stride(search.first.width);
     Moments* const halves[] = {tables_.data(),
                                tables_.data() + area(stride, search.first.height + 1)};
     const Tables tables{{halves[search.is_reversal], halves[!search.is_reversal]}, stride};
     if (!search.is_reversal)
         CF_TRY(integrate(gpu_, search, is_narrow, tables));
     const int width = window_side(search.radius, max_window_side);
+    if (takes_matrices(gpu_, search))
+        return for_each_part(
+            search, min_block, width, [&](const Search& /*sized*/) { return width; },
+            [&](const Search& part) { return search_by_matrices(gpu_, part, tables); });
     return for_each_part(
         search, min_block, width,
         [&](const Search& sized) { return window_height(gpu_, sized, is_narrow, width); },

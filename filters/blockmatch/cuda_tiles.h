@@ -19,8 +19,10 @@ public:
         const Rect whole = search.whole_blocks({});
         const int left = min(align_up(whole.left, tile_columns), frame.right);
         const int right = max(max(whole.right, 0) / tile_columns * tile_columns, left);
-        add({0, 0, left, frame.bottom}, search.cell / 4);
-        add({right, 0, frame.right, frame.bottom}, search.cell / 4);
+        // The slow rows of a large block would outlast all others.
+        const int side_rows = search.cell / (search.cell <= 64 ? 2 : 4);
+        add({0, 0, left, frame.bottom}, side_rows);
+        add({right, 0, frame.right, frame.bottom}, side_rows);
         // A tile has one centre, and one gap slows all of it.
         if (search.centres.data || search.may_have_gaps || whole.is_empty() || left == right) {
             add({left, 0, right, frame.bottom}, search.cell);
@@ -72,6 +74,56 @@ private:
     Tiling* next_;
     int tiles_ = 0;
     int tallest_ = 0;
+};
+
+// For the search on tensor cores, whose tiles run on from one strip of columns to the next. So the
+// warps can have equal shares of the whole blocks.
+class StripTiler {
+public:
+    StripTiler(const Gpu& gpu, const Search& search, Tiling (&tilings)[max_tilings])
+        : next_(tilings) {
+        const Rect frame = search.first.frame();
+        Rect whole = search.whole_blocks({});
+        whole.left = align_up(whole.left, matrix_columns);
+        whole.right = whole.right / matrix_columns * matrix_columns;
+        if (search.centres.data || whole.is_empty()) {
+            // A tile has one centre.
+            const int last = frame.bottom / search.cell * search.cell;
+            add({0, 0, frame.right, last}, search.cell);
+            add({0, last, frame.right, frame.bottom}, frame.bottom - last);
+        } else {
+            const int warps = gpu.multiprocessors() * matrix_warps;
+            const int most_rows = search.is_masked ? masked_rows : max_strip_rows;
+            const int rounds = ceil_div(rows_in(whole), warps * most_rows);
+            add(whole, max(ceil_div(rows_in(whole), rounds * warps), least_rows));
+            add({whole.left, 0, whole.right, whole.top}, whole.top);
+            add({whole.left, whole.bottom, whole.right, frame.bottom}, frame.bottom - whole.bottom);
+            add({0, 0, whole.left, frame.bottom}, side_rows);
+            add({whole.right, 0, frame.right, frame.bottom}, side_rows);
+        }
+        while (next_ < tilings + max_tilings)
+            add({}, 1);
+    }
+
+    int tiles() const { return tiles_; }
+
+private:
+    static constexpr int least_rows = 16;
+    static constexpr int masked_rows = 64;
+    // These start last, and a row of theirs takes longest.
+    static constexpr int side_rows = 8;
+
+    static int rows_in(const Rect& pixels) {
+        return ceil_div(pixels.width(), matrix_columns) * pixels.height();
+    }
+    void add(const Rect& pixels, int rows) {
+        *next_++ = {pixels, rows, tiles_};
+        if (!pixels.is_empty())
+            tiles_ += ceil_div(rows_in(pixels), rows);
+    }
+
+    Tiling* next_;
+    int tiles_ = 0;
 };
 
 } // namespace cf::blockmatch

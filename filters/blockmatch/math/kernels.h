@@ -45,5 +45,8 @@ CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow, Kernel<TileA
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes_few, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow_few, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm80, blockmatch_search_matrices_6, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm80, blockmatch_search_matrices_7, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search_sm80, blockmatch_search_matrices_8, Kernel<TileArgs>);
 
 } // namespace cf::blockmatch

@@ -25,6 +25,15 @@ constexpr ThreadShape few_bytes_shape{tile_columns, 2, 4, 2, 96, 16};
 constexpr ThreadShape wide_shape{tile_columns, 2, 8, 8, 256, 16};
 constexpr ThreadShape nodata_shape{tile_columns / 2, 1, 8, 8, 448, 16};
 
+// The search on tensor cores. A smaller window would leave most of its products unused, and a
+// larger one has more sums than a warp has registers.
+constexpr int matrix_columns = 8;
+constexpr int matrix_warps = 8; // on a multiprocessor; with more, each waits for want of registers
+constexpr int max_strip_rows = 512;
+constexpr int max_matrix_block = 15;
+constexpr int min_matrix_radius = 6;
+constexpr int max_matrix_radius = 8;
+
 // The rows that are read at once: their samples after one step, and their spreads after the next.
 constexpr int stage_rows = 2;
 
