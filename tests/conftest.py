@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import CHECKOUT, Embedder, FFmpeg
+from harness.reference_cache import keep_references_in
 
 pytest.register_assert_rewrite(
     "blockmatch.checks", "dehaze.checks", "harness.smoothing", "tools.user"
@@ -20,11 +21,25 @@ def pytest_addoption(parser):
     parser.addoption("--slow-builds", action="store_true", help="also build as packagers do")
     parser.addoption("--thorough", action="store_true", help="long runs, and many more seeds")
     parser.addoption("--wrap", default="", help="a command to run each CUDA program under")
+    parser.addoption("--reference-cache", help="a new folder for the references' results")
+
+
+def pytest_configure(config):
+    if folder := config.getoption("--reference-cache"):
+        keep_references_in(Path(folder))
+
+
+def uses_cuda(item):
+    return any(marker.name in ("cuda", "gpu", "host_driver") for marker in item.iter_markers())
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    repeating = Path(__file__).with_name("no_new_path.txt").read_text().splitlines()
     for item in items:
+        name = item.nodeid.removeprefix("tests/").split("[")[0]
+        if f"{name} {'cuda' if uses_cuda(item) else 'cpu'}" in repeating:
+            item.add_marker("no_new_path")
         if "data_dir" in item.fixturenames:
             item.add_marker("data")
 
@@ -72,7 +87,7 @@ def _skip_what_cannot_run(request, ffmpeg):
     if "host_driver" in markers and ffmpeg.on_gpu:
         pytest.skip("needs the host-run driver: run without --gpu")
     # Asks the build's options and not its filter list, so that a lost filter fails its tests.
-    if markers & {"cuda", "gpu", "host_driver"} and not ffmpeg.has_cuda_compiler:
+    if uses_cuda(request.node) and not ffmpeg.has_cuda_compiler:
         pytest.skip("this build has no CUDA filters")
     row = getattr(request.node, "callspec", None) and request.node.callspec.params.get("row")
     if str(row).startswith("bilateral") and ffmpeg.keeps_stock_bilateral:

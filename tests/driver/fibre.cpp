@@ -15,8 +15,9 @@ size_t stagger(size_t index) {
 
 } // namespace
 
+// The guard page is enough for a stack, and a canary would touch a page more.
 Fibre::Fibre(void (*body)(), size_t index)
-    : body_(body), stack_(std::in_place, stack_size, 64), bottom_(stack_->bytes().data()),
+    : body_(body), stack_(std::in_place, stack_size, 64, 0), bottom_(stack_->bytes().data()),
       size_(stack_size) {
     const size_t used = stack_size - stagger(index);
     context_ = context::make_fcontext(stack_->bytes().data() + used, used, enter);

@@ -16,8 +16,6 @@ namespace cf::emulated {
 namespace {
 
 constexpr std::byte canary{0xA7};
-// Enough for an index that is a little negative, and cheap to check after every launch.
-constexpr size_t leading_canary_size = 256;
 
 size_t round_up(size_t size, size_t step) {
     return (size + step - 1) / step * step;
@@ -43,7 +41,7 @@ void poison(std::span<std::byte> bytes) {
     }
 }
 
-GuardedBuffer::GuardedBuffer(size_t size, size_t alignment) {
+GuardedBuffer::GuardedBuffer(size_t size, size_t alignment, size_t leading_canary_size) {
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     const size_t padded = round_up(size, alignment);
     const size_t accessible = round_up(padded + leading_canary_size, page);

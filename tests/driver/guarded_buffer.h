@@ -13,7 +13,8 @@ void poison(std::span<std::byte> bytes);
 // and the gaps that remain hold a canary.
 class GuardedBuffer {
 public:
-    GuardedBuffer(size_t size, size_t alignment);
+    // The default is enough for an index that is a little negative, and cheap to check.
+    GuardedBuffer(size_t size, size_t alignment, size_t leading_canary_size = 256);
     ~GuardedBuffer();
     GuardedBuffer(const GuardedBuffer&) = delete;
     GuardedBuffer& operator=(const GuardedBuffer&) = delete;

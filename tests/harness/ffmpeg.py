@@ -21,6 +21,10 @@ HANG_SECONDS = 600
 # What the host-run driver, the sanitizers and compute-sanitizer print when they find a bug.
 BUG_REPORT = re.compile(r"host-run driver: fault|Sanitizer:|runtime error:|SUMMARY: [1-9]")
 
+# Say where undefined behaviour has trapped. Our one strstr searches megabytes of PTX, whose end
+# strlen has checked, and the sanitizer would look for that end again at each call.
+ASAN_OPTIONS = "handle_sigill=1:intercept_strstr=0"
+
 # Settings of the host-run driver: {"memory": 1000} sets CF_DRIVER_MEMORY.
 DriverSettings = Mapping[str, int | str]
 Clip = Frame | Sequence[Frame]
@@ -76,7 +80,7 @@ class FFmpeg:
         folder = self.build_dir / "tests/driver"
         search_path = [str(folder), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
         settings = {f"CF_DRIVER_{key.upper()}": str(value) for key, value in (driver or {}).items()}
-        settings["ASAN_OPTIONS"] = "handle_sigill=1"  # says where undefined behaviour has trapped
+        settings["ASAN_OPTIONS"] = ASAN_OPTIONS
         return {**os.environ, **settings, "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
 
     def run(
