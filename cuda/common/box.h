@@ -56,10 +56,10 @@ struct RowPrefix {
         if (lane() == warp_size - 1)
             of_warp[thread_x() / warp_size].sums = running;
         sync_block();
-        CF_UNROLL
-        for (int warp = 0; warp < Threads / warp_size - 1; warp++)
-            if (thread_x() >= (warp + 1) * warp_size)
-                running = running + of_warp[warp].sums;
+        constexpr int warps = Threads / warp_size;
+        const int other = lane() & (warps - 1);
+        const Sums before = thread_x() >= (other + 1) * warp_size ? of_warp[other].sums : Sums{};
+        running = running + reduce_warp<warps>(before, [](Sums a, Sums b) { return a + b; });
         CF_UNROLL
         for (int i = Columns - 1; i >= 0; i--) {
             set(i * Threads + thread_x(), running);
@@ -69,16 +69,48 @@ struct RowPrefix {
     }
 };
 
+// Calls add(read(y)) for each row in the window of the band's first one.
+template <class Read, class Add>
+CF_DEVICE void read_first_window(const BoxShape& shape, const Read& read, const Add& add) {
+    // Loads go out in batches, since one at a time would wait for memory on every row. Where the
+    // first windows of bands overlap, this order has them read a row at one time, from the cache.
+    constexpr int batch = sizeof(read(0)) <= 16 ? 8 : 4;
+    const int band_begin = block_y() * shape.band_rows;
+    const int first_end = min(band_begin + shape.radius + 1, shape.height);
+    int start = max(band_begin - shape.radius, 0), next = start;
+    const auto read_next = [&] {
+        const auto loaded = read(min(next, first_end - 1));
+        next = next + shape.band_rows < first_end ? next + shape.band_rows : ++start;
+        return loaded;
+    };
+    CF_NO_UNROLL
+    for (int left = first_end - start; left > 0; left -= batch) {
+        decltype(read(0)) loaded[batch];
+        CF_UNROLL
+        for (auto& row : loaded)
+            row = read_next();
+        load_here(loaded);
+        CF_UNROLL
+        for (int i = 0; i < batch; i++)
+            if (i < left)
+                add(loaded[i]);
+    }
+}
+
+struct Unknown {};
+
 } // namespace detail
 
 // read(x, y) loads `Columns` neighbouring pixels, terms(loaded, i) gives what pixel i adds to the
 // sums, and write(x, y, sums, own) takes the windows of those pixels. `own` is read_own(x, y),
 // which has loaded while the sums were made. x is a multiple of `Columns`, so the last run of a row
-// may pass its end: those pixels get the window of the row's last one.
+// may pass its end: those pixels get the window of the row's last one. A caller that knows the
+// columns' sums down the window of the band's first row may give them as first_window(x).
 template <class Sums, int Threads, int Columns, Border border, class Read, class Terms,
-          class ReadOwn, class Write>
+          class ReadOwn, class Write, class First = detail::Unknown>
 CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& terms,
-                        const ReadOwn& read_own, const Write& write) {
+                        const ReadOwn& read_own, const Write& write,
+                        const First& first_window = {}) {
     constexpr bool repeats = border == Border::repeat;
     using Prefix = detail::RowPrefix<Sums, Threads, Columns>;
     CF_SHARED Prefix prefix;
@@ -105,36 +137,15 @@ CF_DEVICE void box_sums(const BoxShape& shape, const Read& read, const Terms& te
         return prefix.get(Prefix::place_of(image_x - origin));
     };
 
-    // Loads go out in batches, since one at a time would wait for memory on every row. Where the
-    // first windows of bands overlap, this order has them read a row at one time, from the cache.
-    constexpr int batch = sizeof(read(0, 0)) <= 16 ? 8 : 4;
-    const int first_end = min(band_begin + shape.radius + 1, shape.height);
-    int start = max(band_begin - shape.radius, 0), next = start;
-    const auto read_next = [&] {
-        const auto loaded = read(read_x, next);
-        next = next + shape.band_rows < first_end ? next + shape.band_rows : ++start;
-        return loaded;
-    };
-    int left = first_end - start;
-    CF_NO_UNROLL
-    for (; left >= batch; left -= batch) {
-        decltype(read(0, 0)) loaded[batch];
+    if constexpr (requires { first_window(0); }) {
+        const auto given = first_window(read_x);
         CF_UNROLL
-        for (auto& row : loaded)
-            row = read_next();
-        CF_UNROLL
-        for (const auto& row : loaded)
-            add(row);
+        for (int i = 0; i < Columns; i++)
+            column[i] = given[i];
+    } else {
+        detail::read_first_window(
+            shape, [&](int y) { return read(read_x, y); }, add);
     }
-    decltype(read(0, 0)) rest[batch - 1] = {};
-    CF_UNROLL
-    for (int i = 0; i < batch - 1; i++)
-        if (i < left)
-            rest[i] = read_next();
-    CF_UNROLL
-    for (int i = 0; i < batch - 1; i++)
-        if (i < left)
-            add(rest[i]);
     if constexpr (repeats) {
         const auto repeat_row = [&](int y, int times) {
             if (times <= 0)

@@ -214,6 +214,17 @@ CF_DEVICE void store(void* global, const T& value) {
         store_vector<vector_of<T>>(static_cast<uint32_t*>(global) + i, words.word + i);
 }
 
+// Has the loads of a value go out by here, so that they share a wait with those that follow.
+template <class T>
+CF_DEVICE void load_here(const T& value) {
+    const auto words = bit_cast<Words<words_in<T>>>(value);
+    CF_UNROLL
+    for (const uint32_t word : words.word) {
+        auto each = bit_cast<float>(word);
+        finish_here(each);
+    }
+}
+
 // A T in shared memory, in accesses as wide as its alignment. clang would go member by member.
 // A barrier must lie between a read and any write of that memory.
 #if CF_GPU && !defined(__NVCC__)

@@ -48,12 +48,13 @@ CF_INLINE float signed_float(uint64_t sum) {
     return static_cast<float>(static_cast<int64_t>(sum));
 }
 
-// `eps` is for a guide from 0 to 1.
+// `eps` is for a guide from 0 to 1. The sums of I and p fit in a `FirstSum`.
+template <class FirstSum = int64_t>
 CF_INLINE Line fit_line(const JointMoments& sums, int count, float eps) {
     // JointMoments about whole numbers near the means are exact, and small enough for float32.
     const float share = fast_reciprocal(static_cast<float>(count));
-    const uint32_t guide = round_small(signed_float(sums[0]) * share);
-    const uint32_t input = round_small(signed_float(sums[1]) * share);
+    const uint32_t guide = round_small(static_cast<float>(static_cast<FirstSum>(sums[0])) * share);
+    const uint32_t input = round_small(static_cast<float>(static_cast<FirstSum>(sums[1])) * share);
     const auto guide_rest = static_cast<int32_t>(static_cast<uint32_t>(sums[0]) - guide * count);
     const auto input_rest = static_cast<int32_t>(static_cast<uint32_t>(sums[1]) - input * count);
     const float guide_fraction = static_cast<float>(guide_rest) * share;
@@ -79,7 +80,7 @@ CF_INLINE Line fit_line(const JointMoments& sums, int count, float eps) {
 }
 
 CF_INLINE Line fit_line(const NarrowJointMoments& sums, int count, float eps) {
-    return fit_line(widened(sums), count, eps);
+    return fit_line<uint32_t>(widened(sums), count, eps);
 }
 
 // The mean of the summed lines at `guide`, from 0 to 1.
