@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Random numbers for a batch of pictures, shaped to broadcast against it."""
 
-from collections.abc import Callable
+import random
 
 import torch
 from torch import Tensor
@@ -9,9 +9,9 @@ from torch import Tensor
 from .pixels import resized
 
 
-def instead(usual: Tensor, other: Callable[[], Tensor], share: Tensor) -> Tensor:
-    """A small batch seldom needs the other, and so a CPU is spared most of the work."""
-    return torch.lerp(usual, other(), share) if share.any() else usual
+def sometimes(probability: float) -> bool:
+    """For a whole batch, so that the other batches are spared the work."""
+    return random.random() < probability
 
 
 class Dice:

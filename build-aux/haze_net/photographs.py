@@ -17,7 +17,8 @@ from torch.nn.functional import interpolate, max_pool2d
 CREDITS = Path(__file__).with_name("credits.tsv")
 # Streets are what cameras see most, and the photographs least.
 STREET_REPEATS = {"-city-": 4, "udacity": 4, "-road-": 2, "coco": 2}
-COUNTRY = "flickr-forest", "flickr-road", "flickr-field", "flickr-mountain", "flickr-lake"
+LAND = "flickr-forest", "flickr-field"
+COUNTRY = *LAND, "flickr-road", "flickr-mountain", "flickr-lake"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Photographs:
     shadow: Tensor  # the dark channel that a tenth of each lies below
     clear: Tensor  # indices into them
     hazy: Tensor
+    land: Tensor  # the clear ones of woods and fields
     bare: Tensor  # the clear ones of near things, with much that is pale and smooth
 
 
@@ -81,6 +83,7 @@ def load(folder: Path, device: str) -> tuple[Photographs, Photographs]:
 
     def part(held_out: bool) -> Photographs:
         clear, hazy = indices("clear", held_out), indices("hazy", held_out)
-        return Photographs(planes, is_country, shadow, clear, hazy, clear[bare[clear]])
+        land = clear[[rows[i]["name"].startswith(LAND) for i in clear.tolist()]]
+        return Photographs(planes, is_country, shadow, clear, hazy, land, clear[bare[clear]])
 
     return part(False), part(True)

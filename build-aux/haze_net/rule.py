@@ -3,7 +3,7 @@
 
 tests/dehaze/reference/ defines them. Bars and dim pictures are left out, since the filter crops
 and scales before it asks the net. So are its guards for paint and for bars. The filter's
-luma share and sure veil differ from those here: they were set on real pairs, after training.
+luma share differs from that here: it was set on real pairs, after training.
 """
 
 from dataclasses import dataclass
@@ -85,6 +85,7 @@ def overview(grid: Grid) -> Tensor:
 def features(grid: Grid) -> Tensor:
     """What the net sees at each point, which stands for two by two cells."""
     cells = torch.cat([grid.mean, grid.edge, grid.darkest, luma(grid.mean)], 1)
+    cells = cells.mT if cells.shape[2] > cells.shape[3] else cells
     cells = interpolate(cells, [2 * side for side in POINTS], mode="nearest-exact")
     red, green, blue, edge = (halved(cells[:, :4], torch.add) / 4).split(1, 1)
     darkest, brightest = halved(cells[:, 4:7], torch.minimum), halved(cells[:, 7:], torch.maximum)

@@ -47,6 +47,17 @@ def framed(dice: Dice, planes: Tensor, freedom: Tensor, pale: Tensor) -> Tensor:
     return torch.cat(parts, 1).clamp(0, 1)
 
 
+def from_above(dice: Dice, planes: Tensor) -> Tensor:
+    """Land as a drone sees it: the ground of each photograph many times over, receding upwards."""
+    ground = planes[..., planes.shape[2] * 5 // 9 :, :]
+    for axis in (2, 3, 2):
+        ground = torch.cat([ground, ground.flip(axis)], axis)
+    nothing = torch.zeros_like(dice.uniform())
+    land = framed(dice, ground, nothing + 1, nothing)[:, :3]
+    distance = ((dice.y + 1) * dice.uniform(-1.3, -0.1)).exp().expand_as(land[:, :1])
+    return torch.cat([land, distance, 0 * distance], 1)
+
+
 def joined(dice: Dice, upper: Tensor, lower: Tensor) -> Tensor:
     """Some pictures get another's ground, so that the net cannot learn the photographs by heart."""
     line = dice.y - dice.uniform(-0.4, 0.7) + dice.noise(1, 6) * dice.uniform(0, 0.25)
@@ -141,8 +152,22 @@ def test_card(dice: Dice, picture: Tensor) -> Tensor:
     return lerp(blocks, picture, (dice.noise(6, 8, "nearest") > dice.uniform(0.5, 2)).float())
 
 
-def dashboard(dice: Dice, scene: Tensor) -> Tensor:
-    """Something near and dark, and so free of haze: plain, or with ledges, gaps and glints."""
+def deck(dice: Dice, below: Tensor, beneath: Tensor) -> Tensor:
+    """A dashboard's top or a bonnet: it mirrors the sky, has seams, and ends in shadow."""
+    light = dice.uniform(0.2, 0.55) * (dice.noise(2, 3, "bicubic") * dice.uniform(0.05, 0.3)).exp()
+    light = light * (below.relu() * dice.uniform(-1.5, 0.2)).exp()
+    for reach in (0.05, 0.12, 0.4, 0.7):
+        bend = (dice.normal(0.3) * dice.x + dice.normal(0.3) * dice.x**2) * reach
+        away = (below - dice.uniform(0, reach) + bend) / dice.uniform(0.006, 0.012 + 0.04 * reach)
+        light = light * (1 - dice.uniform(-0.5, 1.6).clamp(-0.4, 0.95) * (-(away**2)).exp())
+    edge = below - dice.uniform(0.15, 0.9) + dice.noise(1, 3, "bicubic") * dice.uniform(0, 0.25)
+    dials = (dice.noise(50, 70) - 1.2).relu() * (dice.noise(5, 6) - 0.8).clamp(0, 1)
+    shadow = beneath * dice.uniform() ** 2 + dials * dice.uniform(-0.5, 1).relu() * dice.tint(0.4)
+    return lerp(light, shadow, (edge * dice.uniform(3, 60)).clamp(0, 1))
+
+
+def dashboard(dice: Dice, scene: Tensor, below: Tensor) -> Tensor:
+    """Something near, and so free of haze. `below` is each pixel's distance from its rim."""
     plain = dice.uniform(0.03, 0.15) * (dice.noise(6, 12) * dice.uniform(0, 0.5)).exp()
     curve = dice.y * dice.uniform(2, 8) + dice.noise(3, 3, "bicubic") * dice.uniform(0, 1.2)
     ledges = power(
@@ -153,6 +178,7 @@ def dashboard(dice: Dice, scene: Tensor) -> Tensor:
     things = lerp(luma(things), things, dice.uniform() ** 2).clamp(0, 1) ** 2
     shapes = lerp(ledges, things * dice.uniform(0.1, 0.6), dice.uniform(-0.6, 1.2).clamp(0, 1))
     shading = lerp(plain, shapes + dice.uniform() ** 2 * 0.05, dice.uniform(-0.5, 3.5).clamp(0, 1))
+    shading = lerp(shading, deck(dice, below, shading), dice.chance(0.5))
     glints = (dice.noise(30, 40) - 2.2).relu() * dice.noise(3, 3).relu() * dice.chance(0.3)
     grain = torch.randn_like(glints) * dice.uniform() ** 2 * 0.01
     return (shading * dice.tint(0.08, -0.04) + glints + grain).clamp(0, 1)
@@ -196,7 +222,7 @@ def with_graphics(dice: Dice, picture: Tensor) -> Tensor:
             0.65
         )
         box = box * ((dice.y - middle).abs() < half_height)
-        is_filled = dice.chance(0.3 + 0.6 * is_logo)
+        is_filled = dice.chance(0.45 + 0.45 * is_logo)
         opacity = dice.uniform(0.4, 3).clamp(max=1)
         picture = lerp(picture, paint(), box * is_filled * opacity)
         ink = printed(dice, middle, half_height * dice.uniform(0.5, 1.6).clamp(max=1))

@@ -8,9 +8,20 @@ import torch
 from torch import Tensor, lerp
 from torch.nn.functional import avg_pool2d
 
-from .dice import Dice, instead
+from .dice import Dice, sometimes
 from .pixels import power, resized
 from .rule import luma
+
+
+@dataclass(frozen=True)
+class Scenes:
+    picture: Tensor
+    distance: Tensor
+    sky: Tensor
+    is_night: Tensor
+    is_country: Tensor
+    is_indoors: Tensor
+    is_aerial: Tensor
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,7 @@ class Hazed:
     wanted: Tensor  # the scene, with the haze that is too thick to take out
     transmission: Tensor  # from the one to the other
     is_even: Tensor  # a gray veil, on a picture whose exposure it did not change
+    is_subtle: Tensor  # it lies beside deep shadows: mist, or haze at night or from above
     level: Tensor  # the root mean square of the veil, with little weight on the sky
 
 
@@ -67,7 +79,7 @@ def mist(dice: Dice, scene: Tensor, distance: Tensor) -> Tensor:
         mean(scene) - luma(scene)
     )
     is_near = ((shapes - 8 * far - dice.uniform(-0.7, 2)) * 3).clamp(0, 1)
-    return (far * dice.uniform(2.5, 7) + dice.uniform(0, 0.15)) * (
+    return (far * dice.uniform(1.5, 7) + dice.uniform(0, 0.15)) * (
         1 - is_near * dice.uniform(0.6, 1)
     )
 
@@ -87,17 +99,11 @@ def airlight(dice: Dice, scene: Tensor, is_even: Tensor, is_night: Tensor) -> Te
     return lerp(day, night * dice.tint(0.4, 0.15), is_night).clamp(0.02, 1)
 
 
-def hazed(
-    dice: Dice,
-    scene: Tensor,
-    distance: Tensor,
-    sky: Tensor,
-    is_hazy: Tensor,
-    is_night: Tensor,
-    is_country: Tensor,
-) -> Hazed:
-    is_even = dice.chance((0.3 + 0.3 * (mean(sky) > 0.06)) * (1 - 0.3 * is_night))
-    is_night = is_night * (1 - is_even)
+def hazed(dice: Dice, clear: Scenes, is_hazy: Tensor) -> Hazed:
+    scene, distance, sky, is_aerial = clear.picture, clear.distance, clear.sky, clear.is_aerial
+    is_even = dice.chance((0.3 + 0.3 * (mean(sky) > 0.06)) * (1 - 0.3 * clear.is_night))
+    is_even = is_even * (1 - is_aerial)
+    is_night = clear.is_night * (1 - is_even)
     # A veil that a program lays on leaves the air that was there.
     aired = lerp(scene, dice.uniform(0.7, 0.9), (0.3 + distance) * dice.uniform(-0.03, 0.1).relu())
     scene = lerp(scene, lerp(deepened(dice, scene), aired, is_even), is_hazy)
@@ -107,17 +113,21 @@ def hazed(
     density = lerp(density, dice.uniform(0.2, 0.9), is_even * dice.chance(0.5))
     density = lerp(density, dice.uniform(0, 0.25), dice.chance(0.08)) * is_hazy / gamma**0.6
     depth = optical_depth(dice, distance, sky, is_even) * density
-    is_misty = dice.chance(0.4) * is_country * (1 - is_even)
-    depth = instead(depth, lambda: mist(dice, scene, distance) * is_hazy / gamma**0.6, is_misty)
-    scattering = dice.tint(0, -0.2) ** (dice.chance(0.3) * dice.uniform() * (1 - is_even))
+    depth = lerp(depth, distance / mean(distance + 1e-3) * density * 0.7, is_aerial)
+    is_misty = sometimes(0.6) * clear.is_country * (1 - is_even)
+    if is_misty.any():
+        depth = lerp(depth, mist(dice, scene, distance) * is_hazy / gamma**0.6, is_misty)
+    scattering = dice.tint(0, -0.2) ** (
+        dice.chance(0.3 + is_aerial) * dice.uniform() * (1 - is_even)
+    )
     through = (-depth * scattering).exp()
     # A far sky has nothing behind it but noise.
     undone = lerp(power(through**3 + 0.006 * (1 - through**3), 1 / 3), through.clamp(min=0.5), sky)
 
-    light, air = (
-        power(scene.clamp(min=1e-4), gamma),
-        power(airlight(dice, scene, is_even, is_night), gamma),
+    air = airlight(dice, scene, is_even, is_night) * dice.tint(0, -0.25) ** (
+        is_aerial * dice.uniform()
     )
+    light, air = power(scene.clamp(min=1e-4), gamma), power(air.clamp(max=1), gamma)
     picture, wanted = (power(lerp(air, light, t), 1 / gamma) for t in (through, through / undone))
     # A camera that meters the haze exposes less.
     metered = ((mean(scene) * dice.uniform(1, 1.3) + 0.05) / mean(picture)).clamp(0.6, 1)
@@ -132,4 +142,7 @@ def hazed(
 
     counted = 1 - 0.85 * sky
     level = is_hazy * (mean(counted * veil(through) ** 2) / mean(counted)).sqrt()
-    return Hazed(picture * metered, wanted * metered**0.25, 1 - veil(undone), is_even, level)
+    is_subtle = (is_misty + is_night + is_aerial).clamp(max=1)
+    return Hazed(
+        picture * metered, wanted * metered**0.25, 1 - veil(undone), is_even, is_subtle, level
+    )

@@ -24,22 +24,28 @@ CF_DEVICE GuidedCoeffs between(const GuidedCoeffs& from, const GuidedCoeffs& to,
     return {lerp(from.slope, to.slope, share), lerp(from.offset, to.offset, share)};
 }
 
+// The coefficients that follow from BlockCoeffs::at.
+CF_DEVICE GuidedCoeffs with_amount(const GuidedCoeffs& change, const Verdict& verdict,
+                                   const Plan& plan) {
+    return scaled_coeffs(change, plan.output == Output::dark ? 1 : verdict.finish.amount);
+}
+
 class BlockCoeffs {
 public:
-    // The whole block makes it, and then waits at sync_block. It keeps convert(coefficients).
-    template <class Convert>
-    CF_DEVICE BlockCoeffs(const ApplyArgs& args, const Convert& convert)
+    // The whole block makes it, and then waits at sync_block.
+    CF_DEVICE BlockCoeffs(const ApplyArgs& args)
         : left(grid_position(args.grid.position(block_x() * apply_columns)).cell - 1),
           top(grid_position(args.grid.position(block_y() * args.band.rows)).cell - 1),
           columns_(args.band.cell_columns),
           coeffs_(static_cast<GuidedCoeffs*>(dynamic_shared()) + 2 * apply_warps * columns_) {
         for (int i = thread_y() * warp_size + lane(); i < columns_ * args.band.cell_rows;
              i += apply_threads)
-            coeffs_[i] = convert(coeffs_of(args, clamp(left + i % columns_, 0, args.grid.width - 1),
-                                           clamp(top + i / columns_, 0, args.grid.height - 1)));
+            coeffs_[i] = change_at(args, clamp(left + i % columns_, 0, args.grid.width - 1),
+                                   clamp(top + i / columns_, 0, args.grid.height - 1));
     }
 
-    // The column counts from `left`, and the row from the top of the grid.
+    // The transmission less 1, at an amount of 1. The column counts from `left`, and the row from
+    // the top of the grid.
     CF_DEVICE GuidedCoeffs at(int column, int row) const {
         return coeffs_[(row - top) * columns_ + column];
     }
@@ -48,25 +54,31 @@ public:
     const int top;
 
 private:
-    static CF_DEVICE GuidedCoeffs coeffs_of(const ApplyArgs& args, int x, int y) {
-        constexpr int batch = 23; // the whole default window is in flight at once
-        const int width = args.grid.width;
+    static CF_DEVICE GuidedCoeffs change_at(const ApplyArgs& args, int x, int y) {
+        constexpr int batch = CoeffParts::rows_at_once;
         const int radius = args.job.plan.is_refined() ? args.job.plan.guided_radius : 0;
         const int last = min(y + radius, args.grid.height - 1);
-        const auto scale = load<float>(args.coeffs.scales + y * width + x);
+        const auto scale = load<float>(&args.coeffs->scales[y][x]);
         GuidedCoeffs sum{};
-        for (int first = max(y - radius, 0); first <= last; first += batch) {
+        int first = max(y - radius, 0);
+        const auto add_batch = [&] {
+            const GuidedCoeffs* const column = &args.coeffs->row_sums[first][x];
             GuidedCoeffs rows[batch];
             CF_UNROLL
             for (int i = 0; i < batch; i++)
-                rows[i] =
-                    load<GuidedCoeffs>(args.coeffs.row_sums + (min(first + i, last) * width + x));
+                rows[i] = load<GuidedCoeffs>(column + i * grid_side);
             CF_UNROLL
             for (int i = 0; i < batch; i++)
-                if (first + i <= last)
-                    sum = sum + rows[i];
-        }
-        return scaled_coeffs(sum, scale);
+                if (i <= last - first)
+                    sum = sum + GuidedCoeffs{rows[i].slope * scale, rows[i].offset * scale};
+            first += batch;
+        };
+        // Outside the loop, the first batch shares its wait with the other loads.
+        add_batch();
+        CF_NO_UNROLL
+        while (first <= last)
+            add_batch();
+        return sum;
     }
 
     int columns_;

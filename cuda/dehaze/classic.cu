@@ -5,6 +5,7 @@
 // A minimum over the patch is a pass along the rows and one down the columns, and is taken twice.
 #include "cuda/common/box.h"
 #include "cuda/common/entry.h"
+#include "cuda/dehaze/band_sums.h"
 #include "cuda/dehaze/run_pair.h"
 
 namespace cf::dehaze::classic {
@@ -27,7 +28,7 @@ CF_DEVICE Vector<T, quad> lesser(Vector<T, quad> first, Vector<T, quad> second) 
 // minima[i] is the least of at(i - radius) to at(i + radius). Neighbouring windows share all but
 // their ends, so each value is read once.
 template <class T, int N, class At>
-CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
+CF_DEVICE void minima_within(int radius, const At& at, T (&minima)[N]) {
     if (2 * radius + 1 < N) {
         CF_UNROLL
         for (int i = 0; i < N; i++) {
@@ -51,6 +52,15 @@ CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
             after = lesser(after, at(radius + i));
         minima[i] = lesser(minima[i], after);
     }
+}
+
+// With the radius known, the loads go out together and their places need no arithmetic.
+template <class T, int N, class At>
+CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
+    if (radius == usual_patch_radius)
+        minima_within(usual_patch_radius, at, minima);
+    else
+        minima_within(radius, at, minima);
 }
 
 // A block takes a strip of one row, and each thread a run. value_of(colour) is what the minimum is
@@ -103,7 +113,8 @@ CF_DEVICE void row_minima(const Args& args, const Value& value_of, const Write& 
 template <class T, class Take>
 CF_DEVICE void column_minima(const BoxShape& shape, Plane<T> rows, const Take& take) {
     const int x = (block_x() * column_threads + thread_x()) * quad;
-    const int top = block_y() * column_rows;
+    // The last rows were written last, and are still in the cache.
+    const int top = align_up(shape.height, column_rows) - (block_y() + 1) * column_rows;
     if (x >= shape.width)
         return;
     Vector<T, quad> minima[column_rows];
@@ -127,6 +138,7 @@ struct Guided {
 // `Sums` is JointMoments or NarrowJointMoments.
 template <class Sums>
 CF_DEVICE void fit(const Args& args) {
+    BandSums band(args);
     box_sums<Sums, box_threads, quad>(
         args.box,
         [&](int x, int y) {
@@ -143,12 +155,15 @@ CF_DEVICE void fit(const Args& args) {
                 lines[i] = fit_line(sums[i], args.box.count(min(x + i, args.box.width - 1), y),
                                     args.job.plan.eps);
             store(args.lines.row(y) + x, lines);
+            band.add(x, y, lines);
         });
 }
 
 } // namespace
 
 CF_COLOUR_KERNELS(classic_dark_rows, row_threads) {
+    if (block_x() == 0 && block_y() == 0 && thread_x() == 0)
+        *args.totals = {};
     row_minima<L>(
         args, [](const Rgb& colour) { return least(colour); },
         [&](int x, int y, const auto& dark, const auto& /*guide*/) {
@@ -157,15 +172,19 @@ CF_COLOUR_KERNELS(classic_dark_rows, row_threads) {
 }
 
 CF_KERNEL(classic_dark_columns, column_threads) {
-    uint64_t best = 0;
+    float palest = -1;
+    int place = 0;
     column_minima(args.rows, args.dark_rows, [&](int x, int y, const Quad& dark) {
         CF_UNROLL
-        for (int i = 0; i < quad; i++)
-            if (x + i < args.rows.width)
-                best = max(best, airlight_key(dark[i], x + i, y));
+        for (int i = 0; i < quad; i++) {
+            const bool is_paler = x + i < args.rows.width && dark[i] > palest;
+            place = is_paler ? y << 16 | (x + i) : place;
+            palest = is_paler ? dark[i] : palest;
+        }
         if (args.job.plan.output == Output::dark)
             store(args.map.row(y) + x, dark);
     });
+    uint64_t best = palest < 0 ? 0 : airlight_key(palest, place & 0xFFFF, place >> 16);
     best = reduce_block(best, [](uint64_t a, uint64_t b) { return max(a, b); });
     if (thread_x() == 0)
         atomic_max(&args.totals->airlight_key, best);
@@ -176,13 +195,16 @@ CF_KERNEL(classic_airlight, thumbnail_zones) {
     if (args.job.plan.temporal > 0)
         zones[thread_x()] = zone_of(args.job, thread_x());
     sync_block();
-    if (thread_x() == 0)
-        args.scene->airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
-                                            [&](int zone) { return zones[zone]; });
+    if (thread_x() > 0)
+        return;
+    const Rgb airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
+                                      [&](int zone) { return zones[zone]; });
+    args.scene->airlight = airlight;
+    args.totals->airlight_reciprocal = reciprocal(airlight);
 }
 
 CF_COLOUR_KERNELS(classic_veil_rows, row_threads) {
-    const Rgb scale = reciprocal(args.scene->airlight);
+    const Rgb scale = args.totals->airlight_reciprocal;
     row_minima<L>(
         args, [&](const Rgb& colour) { return veil_of(colour, scale); },
         [&](int x, int y, const auto& veil, const auto& guide) {
@@ -241,7 +263,8 @@ CF_KERNEL(classic_refine, box_threads, box_blocks_per_sm) {
                     refined_transmission(sums[i], args.box.count(min(x + i, args.box.width - 1), y),
                                          guide[i], args.job.plan);
             store(args.map.row(y) + x, transmission);
-        });
+        },
+        [&](int x) { return BandSums(args).first_window(x); });
 }
 
 CF_COLOUR_KERNELS(classic_apply, apply_threads) {

@@ -10,7 +10,7 @@
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
 #include "cuda/dehaze/screen.h"
-#include "cuda/dehaze/steer.h"
+#include "cuda/dehaze/verdict.h"
 
 namespace cf::dehaze {
 
@@ -23,7 +23,7 @@ CF_KERNEL(dehaze_blacken, hidden_threads) {
 }
 
 // The first block finds the view, and the others screen the cells.
-CF_KERNEL(dehaze_screen, screen_threads) {
+CF_KERNEL(dehaze_screen, screen_threads, 1) {
     if (block_x() == 0)
         find_view(args);
     else
@@ -31,7 +31,7 @@ CF_KERNEL(dehaze_screen, screen_threads) {
 }
 
 // Three jobs that need nothing of each other. The longest come first.
-CF_KERNEL(dehaze_measure, measure_groups* grid_side) {
+CF_KERNEL(dehaze_measure, measure_groups* grid_side, 1) {
     if (block_y() == 0)
         link_frame(args);
     else if (block_y() <= regions)
@@ -40,17 +40,24 @@ CF_KERNEL(dehaze_measure, measure_groups* grid_side) {
         measure_row(args, block_y() - 1 - regions);
 }
 
-CF_KERNEL(dehaze_steer, steer_threads) {
-    steer(args);
-}
-
-// The haze to take out of each cell, and a row of the guided filter.
-CF_KERNEL(dehaze_fit, fit_groups* grid_side) {
-    const RowFit fit(args);
-    if (args.plan.is_refined())
-        fit.refine();
+// The first block gives the verdict, and each other one a row of the guided filter.
+CF_KERNEL(dehaze_fit, fit_threads) {
+    const bool has_row = block_y() > 0;
+    const RowFit row(args, max(block_y() - 1, 0));
+    union { // in the same registers
+        RowFit::Batch cells;
+        SampleRun samples;
+    } fetched{};
+    const Steered& steered = steer(args, [&](const View& view) {
+        if (has_row)
+            fetched.cells = row.first_batch();
+        else if (thread_x() < lattice_runs)
+            fetched.samples = {args.cells, args.patches, args.grid, view, thread_x()};
+    });
+    if (has_row)
+        row.finish(fetched.cells, steered.steadied, steered.view.white);
     else
-        fit.skip();
+        give_verdict(args, steered, fetched.samples);
 }
 
 } // namespace cf::dehaze

@@ -30,36 +30,48 @@ CF_DEVICE T sum_of_zones(const T (&parts)[thumbnail_zones]) {
     return reduce_warp(parts[lane()] + parts[lane() + warp_size], [](T a, T b) { return a + b; });
 }
 
-// Some lanes take each zone of the thumbnail. Meanwhile the other threads fetch the earlier
-// records, and sum them.
+// For a whole warp.
+CF_DEVICE void fetch_records(const EstimateArgs& args, Record* by_age) {
+    CF_NO_UNROLL
+    for (int age = lane() + 1; age <= args.cursor.earlier; age += warp_size)
+        by_age[age] = load<Record>(&args.history->record(args.cursor, age));
+    sync_warp();
+}
+
+// Some lanes take each zone of the thumbnail. Meanwhile a warp sums the earlier records, as they
+// count if the scene goes on from the last frame.
 CF_DEVICE void link_frame(const EstimateArgs& args) {
     CF_SHARED EarlierSum earlier[Measures::count];
     CF_SHARED SceneDistance distances[thumbnail_zones];
     CF_SHARED float lumas[3][thumbnail_zones]; // by age
     CF_SHARED ZoneVote zones[thumbnail_zones];
     CF_SHARED ChangeSums changes[thumbnail_zones];
-    auto* const records = static_cast<Record*>(dynamic_shared());
     History& history = *args.history;
     const HistoryCursor now = args.cursor;
+    auto* const records = static_cast<Record*>(dynamic_shared());
+    const auto sum_at = [&](int link) {
+        return earlier_sum(lane(), link, now,
+                           [&](int age) -> const Record& { return records[age]; });
+    };
     const auto view = load<View>(&args.findings->view);
     const int zone = thread_x() / zone_lanes;
     const int row = thread_x() % zone_lanes;
     const bool has_zone = zone < thumbnail_zones;
     if (has_zone) {
-        Rgb colour = zone_colour(args, view, zone, row);
+        const Rgb before[2] = {history.thumbnail(now, 1)[zone], history.thumbnail(now, 2)[zone]};
+        load_here(before);
+        const Rgb colour = zone_colour(args, view, zone, row);
         if (row == 0) {
-            distances[zone] = scene_distance(history, now, zone, colour);
+            distances[zone] = scene_distance(before, now, colour);
             history.thumbnail(now, 0)[zone] = colour;
-        } else if (row <= min(now.earlier, 2)) {
-            colour = history.thumbnail(now, row)[zone];
+            lumas[0][zone] = args.colour.luma(colour);
+            lumas[1][zone] = args.colour.luma(before[0]);
+            lumas[2][zone] = args.colour.luma(before[1]);
         }
-        if (row < 3)
-            lumas[row][zone] = args.colour.luma(colour);
-    } else {
-        CF_NO_UNROLL
-        for (int age = thread_x() - zone_threads + 1; age <= now.earlier;
-             age += block_width() - zone_threads)
-            records[age] = load<Record>(&history.record(now, age));
+    } else if (thread_x() < zone_threads + warp_size) {
+        fetch_records(args, records);
+        if (lane() < Measures::count)
+            earlier[lane()] = sum_at(1);
     }
     sync_block();
 
@@ -73,9 +85,6 @@ CF_DEVICE void link_frame(const EstimateArgs& args) {
                                                   [](auto a, auto b) { return a + b; });
         if (row == 0)
             changes[zone] = change_sums(change, lumas[link][0], rank);
-    } else if (const int i = thread_x() - zone_threads; i < Measures::count) {
-        earlier[i] =
-            earlier_sum(i, link, now, [&](int age) -> const Record& { return records[age]; });
     }
     sync_block();
 
@@ -83,7 +92,8 @@ CF_DEVICE void link_frame(const EstimateArgs& args) {
         return;
     const Step step = step_from(link, sum_of_zones(changes), view.white);
     if (lane() < Measures::count)
-        args.findings->earlier[lane()] = earlier[lane()].after(step, lane());
+        args.findings->earlier[lane()] =
+            (link == 1 ? earlier[lane()] : sum_at(link)).after(step, lane());
     if (lane() == 0)
         history.record(now, 0).step = step;
 }

@@ -18,13 +18,13 @@ struct alignas(16) Values {
 template <int Groups, int Parts, int Inputs, int Outputs>
 class LayerShare {
 public:
-    CF_DEVICE explicit LayerShare(const Layer<Inputs, Outputs>& layer) {
+    CF_DEVICE explicit LayerShare(const LayerByOutput<Inputs, Outputs>& layer) {
         if (!has_work())
             return;
         bias_ = load<float>(layer.biases + output());
         CF_UNROLL
-        for (int i = 0; i < Inputs / Parts; i++)
-            weights_[i] = load<float>(&layer.weights[input(i)][output()]);
+        for (int i = 0; i < fours; i++)
+            weights_[i] = load<Words<2>>(&layer.thousandths[output()][input(i)]);
     }
 
     // Both are for the whole block, which then waits at sync_block.
@@ -53,7 +53,8 @@ public:
 
 private:
     static constexpr int threads = Groups * Outputs * Parts;
-    static_assert(threads % warp_size == 0 && threads <= steer_threads &&
+    static constexpr int fours = Inputs / (4 * Parts);
+    static_assert(threads % warp_size == 0 && threads <= measure_groups * grid_side &&
                   Inputs % (4 * Parts) == 0);
 
     static CF_DEVICE bool has_work() { return thread_x() < threads; }
@@ -63,26 +64,32 @@ private:
     static CF_DEVICE int part() { return digit(1, Parts); }
     static CF_DEVICE int output() { return digit(Parts, Outputs); }
     static CF_DEVICE int group() { return digit(Parts * Outputs, Groups); }
-    static CF_DEVICE int input(int i) { return 4 * part() + i / 4 * 4 * Parts + i % 4; }
+    static CF_DEVICE int input(int four) { return 4 * (four * Parts + part()); }
 
     CF_DEVICE float sum_of(const Values<Inputs>& from) const {
         float sum = 0;
         CF_UNROLL
-        for (int first = 0; first < Inputs / Parts; first += 4) {
-            const auto four = *reinterpret_cast<const Values<4>*>(from.value + input(first));
+        for (int k = 0; k < fours; k++) {
+            const auto four = read_whole(reinterpret_cast<const Values<4>*>(from.value + input(k)));
             CF_UNROLL
-            for (int i = 0; i < 4; i++)
-                sum += weights_[first + i] * four.value[i];
+            for (int i = 0; i < 4; i++) {
+                const uint32_t pair = weights_[k].word[i / 2];
+                const auto weight =
+                    static_cast<int32_t>(i % 2 == 0 ? pair << 16 : pair & 0xFFFF0000);
+                sum += static_cast<float>(weight) * four.value[i];
+            }
         }
-        return bias_ + reduce_warp<Parts>(sum, [](float a, float b) { return a + b; });
+        return bias_ +
+               0.001f / 0x10000 * reduce_warp<Parts>(sum, [](float a, float b) { return a + b; });
     }
 
     float bias_ = 0;
-    float weights_[Inputs / Parts] = {};
+    Words<2> weights_[fours] = {};
 };
 
 template <int Groups, int Parts, int Inputs, int Outputs>
-CF_DEVICE LayerShare<Groups, Parts, Inputs, Outputs> share_of(const Layer<Inputs, Outputs>& layer) {
+CF_DEVICE LayerShare<Groups, Parts, Inputs, Outputs>
+share_of(const LayerByOutput<Inputs, Outputs>& layer) {
     return LayerShare<Groups, Parts, Inputs, Outputs>(layer);
 }
 
@@ -102,30 +109,40 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
     }
     const auto first = share_of<4, 2>(args.net->spots);
     const auto second = share_of<1, 4>(args.net->quarters);
-    const auto third = share_of<1, 4>(args.net->region);
+    const auto third = share_of<1, 8>(args.net->region);
     sync_block();
     first.run_pooled(spots, quarters);
     sync_block();
     second.run_pooled(quarters, &whole);
     sync_block();
-    third.run(whole, args.findings->region_results[region], false);
+    third.run(whole, reinterpret_cast<float*>(args.findings->ballots[region]), false);
 }
 
-// For the whole block, which then waits at sync_block.
-CF_DEVICE void pool_regions(const Findings& findings, float* inputs) {
-    constexpr int lanes = 4;
-    static_assert(regions % lanes == 0 && pooled * lanes % warp_size == 0 &&
-                  pooled * lanes <= steer_threads);
-    const int i = thread_x() / lanes;
-    if (i >= pooled)
-        return;
-    Vector<float, 2> sums{};
+constexpr int pool_threads = sides * votes * regions_across;
+
+// For the first pool_threads of a block, which then wait at sync_block. A thread takes one vote of
+// a column of regions, as seen from one side.
+CF_DEVICE void pool_regions(const EstimateArgs& args, Values<net_width> (&of_side)[sides]) {
+    const auto thread = static_cast<unsigned>(thread_x());
+    const auto column = static_cast<int>(thread % regions_across);
+    const auto vote = static_cast<int>(thread / regions_across % votes);
+    const auto side = static_cast<int>(thread / regions_across / votes);
+    Ballot leanings[place_numbers];
     CF_UNROLL
-    for (int first = 0; first < regions; first += lanes)
-        sums = sums + vote_on(findings.region_results[first + thread_x() % lanes], i);
-    sums = reduce_warp<lanes>(sums, [](auto a, auto b) { return a + b; });
-    if (thread_x() % lanes == 0)
-        inputs[i] = sums[0] * fast_reciprocal(sums[1]);
+    for (int i = 0; i < place_numbers; i++)
+        leanings[i] = load<Ballot>(&args.net->leanings[vote][i]);
+    Vector<float, 4> sums{};
+    CF_UNROLL
+    for (int row = 0; row < regions_down; row++)
+        sums = sums +
+               weighed(load<Ballot>(&args.findings->ballots[row * regions_across + column][vote]),
+                       leanings, place_of(column, row, side));
+    sums = reduce_warp<regions_across>(sums, [](auto a, auto b) { return a + b; });
+    if (column > 0)
+        return;
+    CF_UNROLL
+    for (int i = 0; i < 3; i++)
+        of_side[side].value[3 * vote + i] = sums[i] * fast_reciprocal(sums[3]);
 }
 
 } // namespace cf::dehaze

@@ -11,28 +11,83 @@ namespace cf::dehaze {
 
 class RowFit {
 public:
-    CF_DEVICE explicit RowFit(const EstimateArgs& args)
-        : args_(args), decision_(load<Decision>(&args.findings->decision)),
-          x_(min(thread_x(), args.grid.width - 1)), index_(block_y() * args.grid.width + x_),
-          is_owner_(thread_y() == 0 && thread_x() < args.grid.width) {}
+    // Some of this group's rows of the column's window. The whole default one is in flight at once.
+    static constexpr int batch = 6;
+    struct Batch {
+        Mean means[batch];
+        Patch patches[batch];
+    };
 
-    CF_DEVICE void refine() const {
-        CF_SHARED uint64_t columns[fit_groups][moments][grid_side];
+    CF_DEVICE RowFit(const EstimateArgs& args, int y)
+        : args_(args), y_(y), group_(thread_x() / grid_side), column_(thread_x() % grid_side),
+          x_(min(column_, args.grid.width - 1)), index_(y * args.grid.width + x_),
+          top_(max(y - args.plan.guided_radius, 0)),
+          last_(min(y + args.plan.guided_radius, args.grid.height - 1)),
+          is_owner_(thread_x() < args.grid.width) {}
+
+    CF_DEVICE Batch first_batch() const { return batch_at(top_); }
+
+    CF_DEVICE void finish(Batch cells, const Removal removal, float white) const {
+        // The full-size pass applies the amount.
+        const Verdict whole{{}, {1, 0}, white, 0};
+        if (!args_.plan.is_refined()) {
+            skip(removal, whole);
+            return;
+        }
+        FitSums sums{};
+        CF_NO_UNROLL
+        for (int first = top_;;) {
+            CF_UNROLL
+            for (int i = 0; i < batch; i++)
+                if (row(first, i) <= last_)
+                    sums = sums + terms_of(removal, cells.means[i], cells.patches[i]);
+            first += batch * fit_groups;
+            if (first > last_)
+                break;
+            cells = batch_at(first);
+        }
+        refine(sums, whole);
+    }
+
+private:
+    static constexpr int moments = sizeof(FitSums) / sizeof(uint64_t);
+    static constexpr int warps_per_group = grid_side / warp_size;
+    static_assert(moments == warps_per_group);
+
+    CF_DEVICE int row(int first, int i) const { return first + i * fit_groups + group_; }
+
+    CF_DEVICE Batch batch_at(int first) const {
+        Batch cells;
+        CF_UNROLL
+        for (int i = 0; i < batch; i++) {
+            const int index = min(row(first, i), last_) * args_.grid.width + x_;
+            cells.means[i] = load<Mean>(args_.cells.means + index);
+            cells.patches[i] = load<Patch>(args_.patches + index);
+        }
+        return cells;
+    }
+
+    CF_DEVICE FitSums terms_of(const Removal& removal, const Mean& mean, const Patch& patch) const {
+        return fit_terms(fit_cell_of(args_.colour.luma(mean.colour),
+                                     removal(args_.colour, mean, patch), patch.trust));
+    }
+
+    CF_DEVICE void refine(const FitSums& own, const Verdict& verdict) const {
+        auto& columns = *static_cast<uint64_t(*)[fit_groups][moments][grid_side]>(dynamic_shared());
         CF_SHARED uint64_t before[moments][grid_side + 1];
         CF_SHARED GuidedCoeffs weighted[grid_side];
         const float trust = load<Patch>(args_.patches + index_).trust;
-        const FitSums own = column_share();
         CF_UNROLL
         for (int c = 0; c < moments; c++)
-            columns[thread_y()][c][thread_x()] = own[c];
+            columns[group_][c][column_] = own[c];
         sync_block();
-        if (thread_y() == 0)
+        if (group_ == 0)
             sum_along(columns, thread_x() / warp_size, before);
         sync_block();
 
-        const int begin = max(x_ - args_.plan.guided_radius, 0);
-        const int end = min(x_ + args_.plan.guided_radius + 1, args_.grid.width);
         if (is_owner_) {
+            const int begin = max(x_ - args_.plan.guided_radius, 0);
+            const int end = min(x_ + args_.plan.guided_radius + 1, args_.grid.width);
             FitSums window;
             CF_UNROLL
             for (int c = 0; c < moments; c++)
@@ -41,61 +96,41 @@ public:
             const auto weight = static_cast<float>(weight_of(trust));
             weighted[x_] = {static_cast<float>(line.slope) * weight,
                             static_cast<float>(line.offset) * weight};
-            args_.coeffs.scales[index_] = coeff_scale(window[moments - 1], decision_.verdict);
+            args_.coeffs->scales[y_][x_] = coeff_scale(window[moments - 1], verdict);
         }
         sync_block();
-        if (!is_owner_)
-            return;
+        sum_lines(weighted);
+    }
+
+    // Some lanes share each cell's window.
+    CF_DEVICE void sum_lines(const GuidedCoeffs (&weighted)[grid_side]) const {
+        const int x = thread_x() / fit_groups;
+        const int part = thread_x() % fit_groups;
+        const int last = min(x + args_.plan.guided_radius, args_.grid.width - 1);
         GuidedCoeffs sum{};
-        CF_UNROLL_OPEN(4)
-        for (int x = begin; x < end; x++)
-            sum = sum + weighted[x];
-        args_.coeffs.row_sums[index_] = sum;
+        CF_NO_UNROLL
+        for (int first = max(x - args_.plan.guided_radius, 0) + part; first <= last;
+             first += batch * fit_groups) {
+            CF_UNROLL
+            for (int i = 0; i < batch * fit_groups; i += fit_groups) {
+                const GuidedCoeffs line = read_whole(weighted + min(first + i, last));
+                sum = sum + (first + i <= last ? line : GuidedCoeffs{});
+            }
+        }
+        sum = reduce_warp<fit_groups>(sum, [](auto a, auto b) { return a + b; });
+        if (part == 0 && x < args_.grid.width)
+            args_.coeffs->row_sums[y_][x] = sum;
     }
 
     // For the maps that show the estimate as it is.
-    CF_DEVICE void skip() const {
+    CF_DEVICE void skip(const Removal& removal, const Verdict& verdict) const {
         if (!is_owner_)
             return;
         const auto patch = load<Patch>(args_.patches + index_);
-        const float amount =
-            decision_.removal(args_.colour, load<Mean>(args_.cells.means + index_), patch);
-        args_.coeffs.row_sums[index_] = {
-            0, unrefined_coeffs(amount, patch, decision_.verdict, args_.plan).offset - 1};
-        args_.coeffs.scales[index_] = 1;
-    }
-
-private:
-    static constexpr int moments = sizeof(FitSums) / sizeof(uint64_t);
-    static constexpr int warps_per_group = grid_side / warp_size;
-    static_assert(moments == warps_per_group);
-
-    // The sums over this group's rows of the column's window.
-    CF_DEVICE FitSums column_share() const {
-        constexpr int batch = 5; // the whole default window is in flight at once
-        const int top = max(block_y() - args_.plan.guided_radius, 0);
-        const int last = min(block_y() + args_.plan.guided_radius, args_.grid.height - 1);
-        FitSums sums{};
-        for (int first = top; first <= last; first += batch * fit_groups) {
-            const auto row = [&](int i) { return first + i * fit_groups + thread_y(); };
-            Mean means[batch];
-            Patch patches[batch];
-            CF_UNROLL
-            for (int i = 0; i < batch; i++) {
-                const int index = min(row(i), last) * args_.grid.width + x_;
-                means[i] = load<Mean>(args_.cells.means + index);
-                patches[i] = load<Patch>(args_.patches + index);
-            }
-            CF_UNROLL
-            for (int i = 0; i < batch; i++)
-                if (row(i) <= last)
-                    sums =
-                        sums +
-                        fit_terms(fit_cell_of(args_.colour.luma(means[i].colour),
-                                              decision_.removal(args_.colour, means[i], patches[i]),
-                                              patches[i].trust));
-        }
-        return sums;
+        const float amount = removal(args_.colour, load<Mean>(args_.cells.means + index_), patch);
+        args_.coeffs->row_sums[y_][x_] = {
+            0, unrefined_coeffs(amount, patch, verdict, args_.plan).offset - 1};
+        args_.coeffs->scales[y_][x_] = 1;
     }
 
     // A warp gives each column the sum of one moment over all the columns before it.
@@ -120,9 +155,13 @@ private:
     }
 
     const EstimateArgs& args_;
-    const Decision decision_;
+    const int y_;
+    const int group_;
+    const int column_;
     const int x_;
     const int index_;
+    const int top_; // row of the window
+    const int last_;
     const bool is_owner_; // of the cell at index_
 };
 

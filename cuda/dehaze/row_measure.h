@@ -47,6 +47,7 @@ CF_DEVICE Rgb column_darkest(const EstimateArgs& args, const View& view, int x, 
             if (i < batch)
                 own[i] = load<Shade>(args.cells.shades + (row_of(top + i) + x));
         }
+        load_here(own);
         CF_UNROLL
         for (int i = 0; i < batch; i++) {
             const float trust =

@@ -1,91 +1,122 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The one block that turns what the others have found into the decision for the frame.
+// From what the blocks of the last launch have found to the net's answer for the frame. Every block
+// that needs it works it out, which costs less than another launch.
 #pragma once
 
 #include "cuda/dehaze/net.h"
 
 namespace cf::dehaze {
 
-// For the whole block, which then waits at sync_block.
+struct Steered {
+    View view;
+    Steering steering;
+    Lighting lighting;
+    Removal own;
+    Removal steadied;
+};
+
+// For threads from pool_threads on, which then wait at sync_block.
 CF_DEVICE void sum_rows(const EstimateArgs& args, Sums& totals) {
-    constexpr int lanes = 16;
-    static_assert(terms * lanes <= steer_threads && grid_side % lanes == 0);
-    const int term = thread_x() / lanes;
+    constexpr int lanes = 8;
+    static_assert(pool_threads + terms * lanes == fit_threads && grid_side % (2 * lanes) == 0);
+    const int term = (thread_x() - pool_threads) / lanes;
+    const int last_pair = (args.grid.height - 1) & ~1;
     double sum = 0;
     CF_UNROLL
-    for (int first = 0; first < grid_side; first += lanes)
-        if (const int y = first + thread_x() % lanes; term < terms && y < args.grid.height)
-            sum += load<double>(&args.findings->row_sums[term][y]);
+    for (int first = 0; first < grid_side; first += 2 * lanes) {
+        const int y = first + 2 * (lane() % lanes);
+        const auto two = load<Vector<double, 2>>(&args.findings->row_sums[term][min(y, last_pair)]);
+        sum += (y < args.grid.height ? two[0] : 0) + (y + 1 < args.grid.height ? two[1] : 0);
+    }
     sum = reduce_warp<lanes>(sum, [](double a, double b) { return a + b; });
-    if (term < terms && thread_x() % lanes == 0)
+    if (thread_x() % lanes == 0)
         totals[term] = sum;
 }
 
-// For one warp: records the frame's own measures, and decides by their mean with the earlier ones.
-CF_DEVICE void record_and_decide(const EstimateArgs& args, const Measures& own,
-                                 const EarlierSum& earlier, float white) {
-    CF_SHARED Numbers numbers;
-    if (lane() == 0)
-        numbers = bit_cast<Numbers>(own);
-    sync_warp();
-    if (lane() < Measures::count) {
-        args.history->record(args.cursor, 0).measures[lane()] = numbers[lane()];
-        numbers[lane()] = earlier.mean_with(numbers[lane()]);
-    }
-    sync_warp();
-    if (lane() == 0)
-        store(&args.findings->decision,
-              decide(bit_cast<Measures>(numbers), white, args.colour, args.plan));
+// The EarlierSums of the measures that a Removal needs. They all have one weight.
+struct alignas(16) EarlierSteering {
+    static constexpr int count = (sizeof(Steering) + sizeof(Rgb)) / sizeof(float);
+    float sums[count];
+    float weight;
+};
+
+// The frame's own, or that of its mean with the earlier ones.
+CF_DEVICE Removal removal_of(const EstimateArgs& args, const Steering& steering,
+                             const Rgb& airlight, float white, const EarlierSteering& earlier,
+                             bool is_steadied) {
+    auto numbers = bit_cast<Numbers>(Measures{steering, scaled(airlight, white), {}, {}});
+    CF_UNROLL
+    for (int i = 0; i < EarlierSteering::count; i++)
+        numbers[i] = is_steadied ? EarlierSum{earlier.sums[i], earlier.weight}.mean_with(numbers[i])
+                                 : numbers[i];
+    return removal_for(bit_cast<Measures>(numbers), white, args.colour, args.plan);
 }
 
-CF_DEVICE void steer(const EstimateArgs& args) {
-    constexpr int warps = steer_threads / warp_size;
+// For the whole block. fetch(view) starts the caller's own loads, which then arrive meanwhile.
+template <class Fetch>
+CF_DEVICE const Steered& steer(const EstimateArgs& args, const Fetch& fetch) {
     CF_SHARED Sums totals;
-    CF_SHARED Values<net_width> first;
-    CF_SHARED Values<net_width> second;
-    CF_SHARED Answer answered;
-    CF_SHARED ToneSums of_warp[warps];
-    const auto plus = [](auto a, auto b) { return a + b; };
-    const auto view = load<View>(&args.findings->view);
-    const auto earlier =
-        load<EarlierSum>(args.findings->earlier + min(lane(), Measures::count - 1));
-    const auto frame = share_of<1, 4>(args.net->frame);
-    const auto hidden = share_of<1, 4>(args.net->hidden);
-    const auto answer = share_of<1, 4>(args.net->answer);
-    const SampleRun samples(args.cells, args.patches, args.grid, view, thread_x());
-    sum_rows(args, totals);
-    pool_regions(*args.findings, first.value);
+    CF_SHARED EarlierSteering earlier;
+    CF_SHARED Values<net_width> of_side[sides];
+    CF_SHARED Values<2 * net_width> of_sides;
+    CF_SHARED Values<net_width> last;
+    CF_SHARED Values<answers> answered;
+    CF_SHARED Steered steered;
+    constexpr int last_warp = fit_threads - warp_size; // has no part in a layer
+    const int number = min(lane(), EarlierSteering::count - 1);
+    const auto own_earlier = load<EarlierSum>(args.findings->earlier + number);
+    // A word for each lane: what all lanes read alike is waited for at once.
+    const int word = lane() % words_in<View>;
+    const auto view_word =
+        load<uint32_t>(reinterpret_cast<const uint32_t*>(&args.findings->view) + word);
+    const auto frame = share_of<1, 8>(args.net->frame);
+    const auto hidden = share_of<1, 8>(args.net->hidden);
+    const auto answer = share_of<1, 16>(args.net->answer);
+    if (thread_x() < pool_threads)
+        pool_regions(args, of_side);
+    else
+        sum_rows(args, totals);
+    if (thread_x() == number)
+        earlier.sums[number] = own_earlier.sum;
+    if (thread_x() == 0)
+        earlier.weight = own_earlier.weight;
+    if (thread_x() == word)
+        reinterpret_cast<uint32_t*>(&steered.view)[word] = view_word;
     sync_block();
 
-    const Lighting lighting = lighting_from(totals, view);
-    if (thread_x() == 0) {
+    if (const int side = thread_x() - last_warp; side >= 0 && side < sides) {
+        const Lighting lighting = lighting_from(totals, steered.view);
         const Overview overview = overview_of(lighting.airlight, lighting.dark, lighting.luma);
         CF_UNROLL
         for (int i = pooled; i < net_width; i++)
-            first.value[i] = overview[i - pooled];
+            of_side[side].value[i] = overview[i - pooled];
+        if (side == 0)
+            steered.lighting = lighting;
     }
     sync_block();
-    frame.run(first, second.value);
+    frame.run_pooled(of_side, &of_sides);
     sync_block();
-    hidden.run(second, first.value);
+    hidden.run(of_sides, last.value);
     sync_block();
-    answer.run(first, answered.value, false);
+    answer.run(last, answered.value, false);
+    // Reads of shared memory would queue behind the caller's loads, so they come first.
+    const auto sums = read_whole(&earlier);
+    const Rgb airlight = steered.lighting.airlight;
+    const float white = steered.view.white;
+    load_here(airlight);
+    load_here(white);
     sync_block();
-
-    const Steering steering = steering_from(answered);
-    const Removal removal(steering, lighting.airlight, view.white, args.colour, args.plan);
-    const auto tile =
-        reduce_warp<tile_runs>(samples.tile_sums(removal, lighting, args.colour), plus);
-    ToneSums tones =
-        reduce_warp(samples.tone_sums(tile, removal, lighting, args.colour, args.plan), plus);
-    if (lane() == 0)
-        of_warp[thread_x() / warp_size] = tones;
+    const Answer said = bit_cast<Answer>(read_whole(&answered));
+    fetch(steered.view);
+    if (thread_x() < 2) {
+        const Steering steering = steering_from(said);
+        const Removal removal = removal_of(args, steering, airlight, white, sums, lane() == 1);
+        if (lane() == 0)
+            steered.steering = steering;
+        (lane() == 1 ? steered.steadied : steered.own) = removal;
+    }
     sync_block();
-    if (thread_x() >= warp_size)
-        return;
-    tones = reduce_warp<warps>(of_warp[lane() % warps], plus);
-    record_and_decide(args, measures_from(steering, lighting, tones, view.white), earlier,
-                      view.white);
+    return steered;
 }
 
 } // namespace cf::dehaze

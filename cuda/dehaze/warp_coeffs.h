@@ -13,7 +13,8 @@ class WarpCoeffs {
 public:
     // The whole warp makes it, and then waits at sync_warp.
     template <class L>
-    CF_DEVICE WarpCoeffs(const ApplyArgs& args, const BlockCoeffs& band, const RunPair<L>& runs)
+    CF_DEVICE WarpCoeffs(const ApplyArgs& args, const Verdict& verdict, const BlockCoeffs& band,
+                         const RunPair<L>& runs)
         : pairs_(static_cast<CoeffPair*>(dynamic_shared()) + thread_y() * args.band.cell_columns),
           step_(args.grid.cells_per_pixel),
           start_(args.grid.position(runs.x) - static_cast<float>(band.left)) {
@@ -24,8 +25,9 @@ public:
             for (int row = 0; row < 2; row++) {
                 const GridPosition down =
                     grid_position(args.grid.position(row == 0 ? runs.top : runs.bottom));
-                pair.row[row] =
-                    between(band.at(i, down.cell), band.at(i, down.cell + 1), down.share);
+                pair.row[row] = with_amount(
+                    between(band.at(i, down.cell), band.at(i, down.cell + 1), down.share), verdict,
+                    args.job.plan);
             }
             pairs_[i] = pair;
         }
@@ -55,14 +57,14 @@ private:
 template <class L, class Solve>
 CF_DEVICE void for_each_run_pair(const ApplyArgs& args, const Solve& solve) {
     const auto verdict = load<Verdict>(args.verdict);
-    const BlockCoeffs band(args, [](const GuidedCoeffs& own) { return own; });
+    const BlockCoeffs band(args);
     sync_block();
     const int begin = block_y() * args.band.rows;
     const int end = min(begin + args.band.rows, args.job.input.height);
     CF_NO_UNROLL
     for (int top = begin + 2 * thread_y(); top < end; top += apply_rows) {
         RunPair<L> runs(args.job.input, top);
-        const WarpCoeffs coeffs(args, band, runs);
+        const WarpCoeffs coeffs(args, verdict, band, runs);
         sync_warp();
         if (runs.inside)
             solve(verdict, coeffs, runs);

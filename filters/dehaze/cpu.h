@@ -26,7 +26,7 @@ Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const 
                  const Overview& overview);
 // The guided filter, from the patches to the coefficients, and the words of memory that it needs.
 void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision,
-            const GridBuffers& buffers, int32_t* memory);
+            const GridBuffers& buffers, int32_t* memory, GuidedCoeffs* coeffs);
 size_t refine_words(const Grid& grid);
 
 class CpuAuto {
@@ -56,6 +56,7 @@ private:
     Buffer<float> evidence_;
     Buffer<Sums> row_sums_;
     Buffer<int32_t> refine_memory_;
+    Buffer<GuidedCoeffs> coeffs_;
     StripeScratch scratch_;
 };
 

@@ -5,7 +5,6 @@
 #include "filters/dehaze/cpu.h"
 #include "filters/dehaze/cpu_coeffs.h"
 #include "filters/dehaze/cpu_solve.h"
-#include "filters/dehaze/math/clear_420.h"
 
 namespace cf::dehaze {
 namespace {

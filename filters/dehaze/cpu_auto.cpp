@@ -86,6 +86,7 @@ int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
     CF_TRY(trusts_.reserve(cpu_, grid_.cells()));
     CF_TRY(evidence_.reserve(cpu_, area(3, grid_.cells())));
     CF_TRY(row_sums_.reserve(cpu_, grid_.height));
+    CF_TRY(coeffs_.reserve(cpu_, grid_.cells()));
     CF_TRY(refine_memory_.reserve(cpu_, refine_words(grid_)));
     constexpr size_t windows = 3 * sizeof(Rgb) * grid_side;
     return scratch_.reserve(cpu_, std::max({windows, shrink_scratch(grid_), apply_scratch(grid_)}));
@@ -172,12 +173,12 @@ Measures CpuAuto::steadied(const Job& job, const View& view, const Measures& own
 
 void CpuAuto::find_coeffs(const Job& job, const Decision& decision) {
     if (job.plan.is_refined())
-        return refine(cpu_, job, grid_, decision, buffers_, refine_memory_.data());
+        return refine(cpu_, job, grid_, decision, buffers_, refine_memory_.data(), coeffs_.data());
     const Mean* const means = buffers_.means.data();
     const Patch* const patches = buffers_.patches.data();
     for (int i = 0; i < grid_.cells(); i++)
-        buffers_.coeffs.data()[i] = unrefined_coeffs(
-            decision.removal(job.colour, means[i], patches[i]), patches[i], verdict_, job.plan);
+        coeffs_.data()[i] = unrefined_coeffs(decision.removal(job.colour, means[i], patches[i]),
+                                             patches[i], verdict_, job.plan);
 }
 
 // As a shut gate does. Floats still go through the solver, which takes care of NaN.
@@ -200,7 +201,7 @@ int CpuAuto::estimate(const Job& job) {
 int CpuAuto::apply(const Job& job) {
     if (gives_input(job))
         return cpu_.copy(job.input, job.output);
-    apply_coeffs(cpu_, job, grid_, scratch_, buffers_.coeffs.data(), verdict_);
+    apply_coeffs(cpu_, job, grid_, scratch_, coeffs_.data(), verdict_);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The net on the CPU.
 #include <algorithm>
+#include <cstring>
 
 #include "filters/dehaze/cpu.h"
 
@@ -61,28 +62,45 @@ void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& v
     run_layer<1>(trained_net.region, whole, results, false);
 }
 
+// The frame layer's inputs from the regions, as seen from one side.
+void pool_regions(const Ballot (&ballots)[regions][votes], int side, float* pooled_values) {
+    Vector<float, 4> sums[votes] = {};
+    vectorised([&] {
+        for (int region = 0; region < regions; region++) {
+            const Place place = place_of(region % regions_across, region / regions_across, side);
+            for (int vote = 0; vote < votes; vote++)
+                sums[vote] =
+                    sums[vote] + weighed(ballots[region][vote], trained_net.leanings[vote], place);
+        }
+    });
+    for (int i = 0; i < pooled; i++)
+        pooled_values[i] = sums[i / 3][i % 3] / sums[i / 3][3];
+}
+
 } // namespace
 
 Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
                  const Overview& overview) {
-    float results[regions][net_width];
+    Ballot ballots[regions][votes];
     cpu.in_stripes(regions, [&](Stripe part) {
-        for (int region = part.begin; region < part.end; region++)
-            look_at_region(cells, grid, view, region, results[region]);
+        for (int region = part.begin; region < part.end; region++) {
+            float results[net_width];
+            look_at_region(cells, grid, view, region, results);
+            std::memcpy(ballots[region], results, sizeof results);
+        }
     });
-    float first[net_width];
-    float second[net_width];
-    for (int i = 0; i < pooled; i++) {
-        Vector<float, 2> sums{};
-        for (const float* const region : results)
-            sums = sums + vote_on(region, i);
-        first[i] = sums[0] / sums[1];
+    float of_side[sides * net_width];
+    for (int side = 0; side < sides; side++) {
+        float* const inputs = of_side + ptrdiff_t{side} * net_width;
+        pool_regions(ballots, side, inputs);
+        std::ranges::copy(overview.value, inputs + pooled);
     }
-    std::ranges::copy(overview.value, first + pooled);
-    run_layer<1>(trained_net.frame, first, second);
-    run_layer<1>(trained_net.hidden, second, first);
+    float of_sides[2 * net_width];
+    float last[net_width];
+    run_pooled(trained_net.frame, of_side, of_sides);
+    run_layer<1>(trained_net.hidden, of_sides, last);
     Answer answer;
-    run_layer<1>(trained_net.answer, first, answer.value, false);
+    run_layer<1>(trained_net.answer, last, answer.value, false);
     return steering_from(answer);
 }
 

@@ -142,7 +142,7 @@ size_t refine_words(const Grid& grid) {
 }
 
 void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision,
-            const GridBuffers& buffers, int32_t* memory) {
+            const GridBuffers& buffers, int32_t* memory, GuidedCoeffs* coeffs) {
     const FitPlanes planes(memory, grid.cells());
     cpu.in_stripes(grid.cells(), [&](Stripe part) {
         find_fit_cells(buffers.means.data(), buffers.patches.data(), part, job.colour,
@@ -160,8 +160,7 @@ void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision
         sum_windows<3>(
             shape, rows,
             [=](ptrdiff_t i) { return line_terms(planes.line(i), planes.cell(i).weight); },
-            [coeffs = buffers.coeffs.data(), verdict = decision.verdict](ptrdiff_t i,
-                                                                         const Totals<3>& sums) {
+            [coeffs, verdict = decision.verdict](ptrdiff_t i, const Totals<3>& sums) {
                 const GuidedCoeffs own = scaled_coeffs(
                     {signed_float(sums[0]), signed_float(sums[1])}, coeff_scale(sums[2], verdict));
                 coeffs[i].slope = own.slope;

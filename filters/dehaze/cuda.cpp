@@ -35,11 +35,11 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
     hdr_band_ = band(hdr_blocks_per_sm);
     clear_band_ = band(clear_blocks_per_sm);
     CF_TRY(buffers_.reserve(gpu_, grid_));
-    CF_TRY(scales_.reserve(gpu_, grid_.cells()));
+    CF_TRY(coeffs_.reserve(gpu_, 1));
     CF_TRY(findings_.reserve(gpu_, 1));
     CF_TRY(net_.reserve(gpu_, 1));
     if (!has_net_)
-        CF_TRY(gpu_.upload(&trained_net, net_.data(), sizeof trained_net));
+        CF_TRY(gpu_.upload(&trained_net_by_output, net_.data(), sizeof(NetByOutput)));
     has_net_ = true;
     return 0;
 }
@@ -56,7 +56,7 @@ int GpuAuto::blacken_hidden(const Image& input) {
 int GpuAuto::estimate(const Job& job) {
     if (!job.plan.changes_nothing())
         CF_TRY(gpu_.preload({shrink_kernel(job), kernel::dehaze_screen, kernel::dehaze_measure,
-                             kernel::dehaze_steer, kernel::dehaze_fit, apply_kernel(job)}));
+                             kernel::dehaze_fit, apply_kernel(job)}));
     CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
                        {shrink_runs, 2},
                        {job.input, job.colour, grid_, block_cells_, buffers_.shrunk()}));
@@ -73,19 +73,19 @@ int GpuAuto::estimate(const Job& job) {
                             net_.data(),
                             buffers_.history.data(),
                             findings_.data(),
-                            coeff_parts()};
+                            coeffs_.data()};
     CF_TRY(gpu_.launch(kernel::dehaze_screen, {ceil_div(grid_.cells(), screen_threads) + 1},
                        {screen_threads}, args));
     CF_TRY(gpu_.launch(kernel::dehaze_measure, {1, grid_.height + regions + 1},
                        {measure_groups * grid_side}, args, measure_shared_bytes));
-    CF_TRY(gpu_.launch(kernel::dehaze_steer, {}, {steer_threads}, args));
-    return gpu_.launch(kernel::dehaze_fit, {1, grid_.height}, {grid_side, fit_groups}, args);
+    return gpu_.launch(kernel::dehaze_fit, {1, grid_.height + 1}, {fit_threads}, args,
+                       fit_shared_bytes);
 }
 
 int GpuAuto::apply(const Job& job) {
     const Band& band = clears_420(job) ? clear_band_ : job.is_hdr() ? hdr_band_ : sdr_band_;
     return gpu_.launch(apply_kernel(job), tiles_over(job.input, apply_columns, band.rows),
-                       {warp_size, apply_warps}, {job, grid_, band, coeff_parts(), verdict()},
+                       {warp_size, apply_warps}, {job, grid_, band, coeffs_.data(), verdict()},
                        band.shared_bytes());
 }
 
@@ -100,6 +100,8 @@ int GpuClassic::prepare(Size size, const Plan& plan) {
     CF_TRY(veil_.reserve(gpu_, pixels));
     CF_TRY(guide_.reserve(gpu_, pixels));
     CF_TRY(lines_.reserve(gpu_, pixels));
+    CF_TRY(band_sums_.reserve(
+        gpu_, area(align_up(size.width, run_pixels), band_parts * blocks_of(box_).y)));
     CF_TRY(totals_.reserve(gpu_, 1));
     CF_TRY(history_.reserve(gpu_, 1));
     return scene_.reserve(gpu_, 1);
@@ -112,7 +114,6 @@ int GpuClassic::estimate(const Job& job) {
     CF_TRY(
         gpu_.preload({classic_dark_rows[job.input.format], classic_dark_columns, classic_airlight,
                       classic_veil_rows[job.input.format], classic_veil_columns}));
-    CF_TRY(gpu_.fill(totals_.data(), 0, sizeof(Totals)));
     CF_TRY(gpu_.launch(classic_dark_rows[job.input.format], rows, {row_threads}, args));
     CF_TRY(gpu_.launch(classic_dark_columns, columns, {column_threads}, args));
     CF_TRY(gpu_.launch(classic_airlight, {}, {thumbnail_zones}, args));
@@ -148,6 +149,7 @@ Args GpuClassic::args_for(const Job& job) const {
             veil_.plane(stride),
             guide_.plane(stride),
             lines_.plane(stride),
+            band_sums_.plane(stride),
             {job.plan.is_refined() ? reinterpret_cast<float*>(guide_.data())
                                    : dark_rows.row(job.input.height),
              stride}};

@@ -19,17 +19,16 @@ public:
 
 private:
     int blacken_hidden(const Image& input);
-    const Verdict* verdict() const { return &findings_.data()->decision.verdict; }
-    CoeffParts coeff_parts() const { return {buffers_.coeffs.data(), scales_.data()}; }
+    const Verdict* verdict() const { return &findings_.data()->verdict; }
 
     Gpu& gpu_;
     Grid grid_{};
     int block_cells_ = 0;
     Band sdr_band_{}, hdr_band_{}, clear_band_{};
     GridBuffers buffers_;
-    Buffer<float> scales_;
+    Buffer<CoeffParts> coeffs_;
     Buffer<Findings> findings_;
-    Buffer<Net> net_;
+    Buffer<NetByOutput> net_;
     bool has_net_ = false;
 };
 
@@ -50,6 +49,7 @@ private:
     Buffer<uint16_t> veil_;
     Buffer<uint32_t> guide_;
     Buffer<Line> lines_;
+    Buffer<LineSums> band_sums_;
     Buffer<classic::Totals> totals_;
     Buffer<classic::History> history_;
     Buffer<Scene> scene_;

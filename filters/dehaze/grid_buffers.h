@@ -18,8 +18,7 @@ struct GridBuffers {
         CF_TRY(shades.reserve(on, grid.cells()));
         CF_TRY(trust.reserve(on, grid.cells()));
         CF_TRY(patches.reserve(on, grid.cells()));
-        CF_TRY(history.reserve(on, 1));
-        return coeffs.reserve(on, grid.cells());
+        return history.reserve(on, 1);
     }
 
     CellPlanes shrunk() const { return {shrunk_means.data(), extremes.data(), peaks.data()}; }
@@ -34,7 +33,6 @@ struct GridBuffers {
     Buffer<float> trust;
     Buffer<Patch> patches;
     Buffer<History> history;
-    Buffer<GuidedCoeffs> coeffs;
 };
 
 } // namespace cf::dehaze

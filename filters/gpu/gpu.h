@@ -80,7 +80,6 @@ public:
                       {warp_size, pass_rows}, {pass, width, height});
     }
 
-    int fill(void* memory, uint8_t byte, size_t bytes);
     int copy(const Image& from, const Image& to) final;
     int clear(const Image& image) final;
     int upload(const void* from, void* to, size_t bytes) final;
@@ -110,6 +109,7 @@ private:
     virtual int load(const Wanted& wanted) = 0;
 
     int read_attributes();
+    int fill(void* memory, uint8_t byte, size_t bytes);
     void unload_modules(const Module* kept);
     int finish_loading(Module& module);
     const Module* find(const KernelName& name) const;

@@ -15,7 +15,7 @@ SOURCES = sorted((CHECKOUT / "cuda").glob("*/*.cu"))
 MAY_USE_DOUBLES = {
     "blockmatch_drop_fill_values": "one thread compares four floats, whose differences overflow",
     "dehaze_measure": "it sums weights of very different sizes over a grid of fixed size",
-    "dehaze_steer": "one block adds up the rows of that grid",
+    "dehaze_fit": "each block adds up the rows of that grid",
 }
 
 pytestmark = pytest.mark.cuda

@@ -8,6 +8,7 @@ from harness import from_rgb, hazy_scene, load_rgb
 from harness.colour import Colour, pixel_codes
 
 from dehaze.checks import check, identical, stats
+from dehaze.reference.net import GATE
 
 PHOTOGRAPHS = ["fog-road.jpg", "sky-smog-city.jpg", "sky-tiananmen.png", "lights-train.png"]
 
@@ -66,7 +67,17 @@ def test_bars_at_the_sides_stay_black_and_change_nothing(ffmpeg, photograph):
 def test_a_picture_on_its_side_or_its_head_is_cleared_alike(ffmpeg, photograph):
     turned = [cleared(ffmpeg, np.rot90(photograph, n)) for n in range(3)]
     assert codes_apart(turned[0], photograph) > 15
-    assert max(codes_apart(np.rot90(turned[n], -n), turned[0]) for n in (1, 2)) < 2.5
+    assert max(codes_apart(np.rot90(turned[n], -n), turned[0]) for n in (1, 2)) < 1
+
+
+def test_an_upright_frame_reads_as_it_does_on_its_side(ffmpeg, backend):
+    picture = hazy_scene(96, 54)
+    lying, upright = (
+        stats(check(ffmpeg, backend, from_rgb(rgb, "rgb24"), "auto"))["haze"]
+        for rgb in (picture, picture.swapaxes(0, 1))
+    )
+    assert lying > GATE[1]
+    assert upright == pytest.approx(lying, abs=1e-4)
 
 
 def change_from_a_dashboard(ffmpeg, view):
@@ -136,12 +147,12 @@ def test_more_blank_sky_is_not_more_haze(ffmpeg, backend):
 
 
 def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):
-    gray, blue = hazy_scene(192, 108, density=0), hazy_scene(192, 108, density=0)
+    blue = hazy_scene(192, 108, density=0)
     cloud = cv2.resize(np.random.default_rng(0).random((16, 48)), (192, 64))[..., None]
-    gray[:64] = 0.65 + 0.3 * cloud
     blue[:64] = [0.55, 0.65, 0.9] * (1 - cloud) + 0.95 * cloud
-    gray[:16, :32] = blue[:16, :32] = 0.95
-    assert haze_level(ffmpeg, backend, blue) < haze_level(ffmpeg, backend, gray) - 0.1
+    blue[:16, :32] = 0.95
+    assert haze_level(ffmpeg, backend, blue) < GATE[0] - 0.1
+    assert haze_level(ffmpeg, backend, 0.5 * blue + 0.45) > GATE[1]
 
 
 def test_a_near_pole_in_fog_keeps_some_light(ffmpeg, data_dir):

@@ -198,7 +198,7 @@ def test_a_bad_option_is_refused_before_any_frame(ffmpeg, backend, options, word
 
 
 def test_the_commands_of_the_manual(ffmpeg, tmp_path):
-    fog = "testsrc2=s=96x64:r=5:d=2,format=yuv420p,lutyuv=y=val/2+108:u=val/2+64:v=val/2+64"
+    fog = "testsrc2=s=160x120:r=5:d=2,format=yuv420p,lutyuv=y=val/2+108:u=val/2+64:v=val/2+64"
     if "mp4" not in ffmpeg.run("-muxers").stdout.decode():
         pytest.skip("a small build writes no MP4")
     ffmpeg.run("-f", "lavfi", "-i", fog, tmp_path / "foggy.mp4")

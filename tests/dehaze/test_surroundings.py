@@ -59,6 +59,18 @@ def test_a_graphic_does_not_switch_off_the_clearing_behind_a_dashboard(ffmpeg, d
     assert max(np.abs(luma - plain)[48:].mean() for luma in found) <= 3
 
 
+@pytest.mark.parametrize("box", [np.s_[300:340, 30:-30], np.s_[320:]], ids=["banner", "bar"])
+def test_nor_does_one_that_lies_across_the_dashboard(ffmpeg, data_dir, box):
+    _, bgr = cv2.VideoCapture(str(data_dir / "haze/video/dashcam-dark-dashboard.mp4")).read()
+    picture = cv2.resize(bgr[..., ::-1] / 255, (640, 360), interpolation=cv2.INTER_AREA)
+    marked = [picture.copy() for _ in COLOURS]
+    for each, colour in zip(marked, COLOURS, strict=True):
+        each[box] = colour
+    plain, *found = (luma[:290] for luma in lumas(ffmpeg, [picture, *marked]))
+    assert np.abs(plain - from_rgb(picture, "yuv420p").planes[0][:290]).mean() > 15
+    assert max(np.abs(luma - plain).mean() for luma in found) <= 4
+
+
 @pytest.mark.parametrize("sides", [0, 24], ids=["bars", "border"])
 def test_a_frame_of_any_colour_leaves_the_inside_alone(ffmpeg, photograph, sides):
     inside = np.s_[40:-40, sides : 640 - sides]

@@ -127,7 +127,7 @@ struct Finish {
 
 CF_INLINE Finish finish_for(const Measures& measures, float white, const Plan& plan) {
     Finish finish{plan.strength * gate_for(measures.steering.level, plan), 0};
-    const float scale = 1 / white;
+    const float scale = fast_reciprocal(white);
     const auto foreseen = [&](const float(&at)[amounts]) {
         return at[0] + (at[1] - at[0]) * linearstep(0, 0.5f, finish.amount) +
                (at[2] - at[1]) * linearstep(0.5f, 1, finish.amount) +
@@ -175,10 +175,15 @@ struct Decision {
     Removal removal;
 };
 
+CF_INLINE Removal removal_for(const Measures& measures, float white, const Colour& colour,
+                              const Plan& plan) {
+    return {measures.steering, scaled(measures.airlight, fast_reciprocal(white)), white, colour,
+            plan};
+}
+
 CF_INLINE Decision decide(const Measures& measures, float white, const Colour& colour,
                           const Plan& plan) {
-    const Removal removal(measures.steering, scaled(measures.airlight, 1 / white), white, colour,
-                          plan);
+    const Removal removal = removal_for(measures, white, colour, plan);
     return {{{scaled(removal.airlight(), white), measures.steering.level},
              finish_for(measures, white, plan),
              white,

@@ -56,9 +56,7 @@ CF_INLINE Rgb thumbnail_zone(int zone, int width, int height, const ColourAt& co
 // For the frames one and two back. Summed over the zones, it is above 0 for another scene.
 using SceneDistance = Vector<float, 2>;
 
-template <class Record>
-CF_INLINE SceneDistance scene_distance(Ring<Record>& history, HistoryCursor now, int zone,
-                                       const Rgb& own) {
+CF_INLINE SceneDistance scene_distance(const Rgb (&before)[2], HistoryCursor now, const Rgb& own) {
     // A cut changes most zones by more than this share. An object changes few, and each counts
     // only up to `most`.
     constexpr float usual = 0.05f;
@@ -68,7 +66,7 @@ CF_INLINE SceneDistance scene_distance(Ring<Record>& history, HistoryCursor now,
     for (int age = 1; age <= 2; age++) {
         if (age > now.earlier)
             continue;
-        const Rgb other = history.thumbnail(now, age)[zone];
+        const Rgb other = before[age - 1];
         CF_UNROLL
         for (int c = 0; c < 3; c++) {
             const float level = max(own.value[c], other.value[c]);
@@ -94,7 +92,8 @@ CF_INLINE int record_thumbnail(Ring<Record>& history, HistoryCursor now, const Z
     for (int zone = 0; zone < thumbnail_zones; zone++) {
         const Rgb colour = zone_of(zone);
         history.thumbnail(now, 0)[zone] = colour;
-        total = total + scene_distance(history, now, zone, colour);
+        const Rgb before[2] = {history.thumbnail(now, 1)[zone], history.thumbnail(now, 2)[zone]};
+        total = total + scene_distance(before, now, colour);
     }
     return link_from(total, now);
 }

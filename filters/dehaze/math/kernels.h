@@ -5,8 +5,8 @@
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
 #include "filters/dehaze/math/classic.h"
-#include "filters/dehaze/math/clear_420.h"
 #include "filters/dehaze/math/steady.h"
+#include "filters/dehaze/math/transmission.h"
 
 namespace cf::dehaze {
 
@@ -55,12 +55,13 @@ constexpr int max_block_cells = 2 * shrink_runs / 4;
 
 // On the grid, a block takes a row, with a thread for each column in each of these groups.
 constexpr int measure_groups = 4;
-constexpr int fit_groups = 5;
+constexpr int fit_groups = 4;
 // The block that links frames keeps the records there, and one on a row its cells' Sums.
 constexpr size_t measure_shared_bytes = history_slots * sizeof(Record);
 static_assert(grid_side * sizeof(Sums) <= measure_shared_bytes);
 constexpr int screen_threads = BarSearch::sides * BarSearch::most_lines;
-constexpr int steer_threads = lattice_runs;
+constexpr int fit_threads = fit_groups * grid_side;
+constexpr size_t fit_shared_bytes = fit_threads * sizeof(FitSums);
 // The lanes that share a cell, and the threads of a block, in the search for transparent pixels.
 constexpr int hidden_lanes = 8;
 constexpr int hidden_threads = 256;
@@ -72,19 +73,22 @@ struct HiddenArgs {
     uint8_t* is_hidden;
 };
 
-// A cell's coefficients are scaled_coeffs(the sum of `row_sums` down its window, its scale).
+// A cell's coefficients are scaled_coeffs(the sum of `row_sums` down its window, its scale times
+// the verdict's amount).
 struct CoeffParts {
-    GuidedCoeffs* row_sums;
-    float* scales;
+    // The whole default window. Spare rows follow the grid's, so that no load needs a test.
+    static constexpr int rows_at_once = 23;
+    GuidedCoeffs row_sums[grid_side + rows_at_once][grid_side];
+    float scales[grid_side][grid_side];
 };
 
 // What one launch leaves for the next.
 struct Findings {
     View view;
     double row_sums[terms][grid_side];
-    float region_results[regions][net_width];
+    Ballot ballots[regions][votes];
     EarlierSum earlier[Measures::count];
-    Decision decision;
+    Verdict verdict;
 };
 
 struct EstimateArgs {
@@ -95,10 +99,10 @@ struct EstimateArgs {
     CellPlanes shrunk;
     ScreenedPlanes cells;
     Patch* patches;
-    const Net* net;
+    const NetByOutput* net;
     History* history;
     Findings* findings;
-    CoeffParts coeffs;
+    CoeffParts* coeffs;
 };
 
 // The coefficients of a warp's two rows, at one column of cells.
@@ -132,7 +136,7 @@ struct ApplyArgs {
     Job job;
     Grid grid;
     Band band;
-    CoeffParts coeffs;
+    const CoeffParts* coeffs;
     const Verdict* verdict;
 };
 
@@ -142,7 +146,6 @@ CF_DECLARE_KERNEL(dehaze_estimate, dehaze_find_hidden, Kernel<HiddenArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_blacken, Kernel<HiddenArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_screen, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_measure, Kernel<EstimateArgs>);
-CF_DECLARE_KERNEL(dehaze_estimate, dehaze_steer, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_fit, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply, ColourKernels<ApplyArgs>);
 CF_DECLARE_KERNEL(dehaze_clear_420, dehaze_clear_nv12, Kernel<ApplyArgs>);
@@ -153,6 +156,7 @@ CF_DECLARE_KERNEL(dehaze_apply_hdr, dehaze_apply_hdr, ColourKernels<ApplyArgs>);
 
 namespace classic {
 
+constexpr int usual_patch_radius = 7;
 constexpr int row_threads = 256;
 constexpr int column_threads = 128;
 constexpr int column_rows = 8;
@@ -162,10 +166,14 @@ constexpr int box_blocks_per_sm = 2;
 // The pixels of a row that a thread takes in the column and box passes.
 constexpr int quad = 4;
 
-// Zeroed before each frame.
+// The sums that are kept of each band of lines.
+constexpr int band_parts = 3;
+
+// The first launch of a frame zeroes them.
 struct Totals {
     uint64_t airlight_key;
     uint64_t veil;
+    Rgb airlight_reciprocal;
 };
 
 struct Args {
@@ -180,6 +188,7 @@ struct Args {
     Plane<uint16_t> veil;
     Plane<uint32_t> guide;
     Plane<Line> lines;
+    Plane<LineSums> band_sums;
     Plane<float> map; // replaces `guide` if it is refined, else lies behind `dark_rows`
 };
 

@@ -68,15 +68,17 @@ CF_INLINE float raised_level(float level, const Lighting& lighting) {
     const float foggy = linearstep(0.77f, 0.84f, dark.mean * fast_reciprocal(luma.mean + 0.001f)) *
                         linearstep(0.25f, 0.35f, dark.mean) *
                         linearstep(0.29f, 0.24f, luma.deviation) * has_detail;
-    const float hinted = level + foggy * (0.15f + 0.25f * lighting.unlit);
-    // Dark parts show no haze, and so thin out the evidence of a veil in the rest.
-    const float diluted =
-        linearstep(0.3f, 1, lighting.unlit) * linearstep(0.06f, 0.095f, dark.mean);
-    const float undiluted = hinted + 0.17f * diluted * linearstep(-0.2f, 0.16f, hinted);
+    const float hinted = level + foggy * (0.15f + 0.1f * lighting.unlit);
     // A picture whose every patch stops at the same raised black lies under a veil, whatever it
     // shows.
     const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
-    return saturate(max(max(level, min(undiluted, 0.33f)), plain));
+    return saturate(max(max(level, min(hinted, 0.33f)), plain));
+}
+
+// The power of two that brings a sum to between 1 and 2, so that floats can divide by it.
+CF_INLINE double float_scale(double sum) {
+    return bit_cast<double>(0x7FE0'0000'0000'0000 -
+                            (bit_cast<uint64_t>(sum) & 0x7FF0'0000'0000'0000));
 }
 
 CF_INLINE Lighting lighting_from(const Sums& sums, const View& view) {
@@ -92,15 +94,19 @@ CF_INLINE Lighting lighting_from(const Sums& sums, const View& view) {
     // A little paint is a banner, however pale. Much of it is a sky that an encoder has smoothed.
     // Only the palest paint counts in that, so a logo shows against such a sky too.
     const double flat = sums[painted + weight_term];
-    const auto flat_cells = static_cast<float>(flat * flat / (sums[paint_square_term] + 1e-300));
+    const auto ratio = [](double above, double below) {
+        const double scale = float_scale(below);
+        return static_cast<float>(above * scale) *
+               fast_reciprocal(static_cast<float>(below * scale));
+    };
+    const float flat_cells = ratio(flat * flat, sums[paint_square_term] + 1e-300);
     const float is_logo = linearstep(0.18f, 0.12f, flat_cells * fast_reciprocal(cells));
     const double paint_weight = power_of_two(-120 * is_logo);
     const auto total = [&](int term) { return sums[term] + paint_weight * sums[painted + term]; };
-    const double share = 1 / total(weight_term);
     CF_UNROLL
     for (int c = 0; c < 3; c++)
         lighting.airlight.value[c] =
-            lerp(max(static_cast<float>(total(c) * share), 1.0f / 255), 1, lighting.blown);
+            lerp(max(ratio(total(c), total(weight_term)), 1.0f / 255), 1, lighting.blown);
     return lighting;
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The net that steers mode=auto. It looks at each of a few regions alone, lets them vote on their
-// own weight, and gives some numbers for the frame. Neighbours meet only in their mean and their
-// extremes, so it cannot tell which way is up. tools/train-haze-net makes its weights.
+// own weight, and gives some numbers for the frame. The vote is held once with each side as the
+// foot, so it can tell a dashboard from furniture and yet not know which way is up.
+// tools/train-haze-net makes its weights.
 #pragma once
 
 #include "filters/dehaze/math/view.h"
@@ -19,7 +20,9 @@ constexpr int spot_inputs = 3 * features;
 constexpr int spot_channels = 32;
 constexpr int quarter_channels = 64;
 constexpr int pooled = 48;
-constexpr int votes = 16; // each is for every 16th of the pooled values
+constexpr int votes = 16; // each is for three of the pooled values
+constexpr int sides = 4;
+constexpr int place_numbers = 3;
 constexpr int net_width = pooled + votes;
 constexpr int answers = 8;
 
@@ -29,20 +32,38 @@ struct alignas(16) Layer {
     float biases[Outputs];
 };
 
-struct Net {
-    Layer<spot_inputs, spot_channels> spots;
-    // Each of these two takes the means, and then the maxima, of two by two of the last.
-    Layer<2 * spot_channels, quarter_channels> quarters;
-    Layer<2 * quarter_channels, net_width> region;
-    // The pooled regions, and then the Overview.
-    Layer<net_width, net_width> frame;
-    Layer<net_width, net_width> hidden;
-    Layer<net_width, answers> answer;
+// The same as a GPU reads it. A weight has three decimals, so it is held in thousandths.
+template <int Inputs, int Outputs>
+struct alignas(16) LayerByOutput {
+    int16_t thousandths[Outputs][Inputs];
+    float biases[Outputs];
 };
 
-extern const Net trained_net;
+// Three things that a region has found, and then the logarithm of their weight.
+struct alignas(16) Ballot : Vector<float, 4> {};
 
-// A point stands for two by two cells. Those of a region are in Z order.
+template <template <int, int> class Dense>
+struct Layers {
+    Dense<spot_inputs, spot_channels> spots;
+    // Each of these two takes the means, and then the maxima, of two by two of the last.
+    Dense<2 * spot_channels, quarter_channels> quarters;
+    Dense<2 * quarter_channels, net_width> region;
+    // For each side: the pooled regions, and then the Overview.
+    Dense<net_width, net_width> frame;
+    // The means, and then the maxima, over the sides.
+    Dense<2 * net_width, net_width> hidden;
+    Dense<net_width, answers> answer;
+    // What each number of a region's Place adds to its ballots.
+    Ballot leanings[votes][place_numbers];
+};
+using Net = Layers<Layer>;
+using NetByOutput = Layers<LayerByOutput>;
+
+extern const Net trained_net;
+extern const NetByOutput trained_net_by_output;
+
+// A point stands for two by two cells. Those of a region are in Z order. An upright frame is read
+// on its side.
 CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const Grid& grid,
                                               const View& view, int region, int point) {
     constexpr int across = regions_across * region_side;
@@ -50,6 +71,12 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     const auto even_bits = [](int bits) { return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4); };
     const int x = region % regions_across * region_side + even_bits(point);
     const int y = region / regions_across * region_side + even_bits(point >> 1);
+    const bool is_upright = grid.height > grid.width;
+    const int origin = view.top * grid.width + view.left;
+    const int long_side = is_upright ? view.height : view.width;
+    const int short_side = is_upright ? view.width : view.height;
+    const int step_along = is_upright ? grid.width : 1;
+    const int step_across = is_upright ? 1 : grid.width;
     // The net has learnt these, whatever the frame's own.
     const auto luma_of = [](const Rgb& colour) {
         return 0.299f * colour.value[0] + 0.587f * colour.value[1] + 0.114f * colour.value[2];
@@ -59,7 +86,9 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     float brightest = 0;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int index = view.cell(grid, 2 * x + i % 2, 2 * across, 2 * y + i / 2, 2 * down);
+        const int along = middle_of(2 * x + i % 2, 2 * across, long_side);
+        const int index = origin + along * step_along +
+                          middle_of(2 * y + i / 2, 2 * down, short_side) * step_across;
         const Mean mean = read(cells.means + index);
         sum = sum + bit_cast<Vector<float, 4>>(mean);
         darkest = darker(darkest, read(cells.shades + index).darkest);
@@ -96,11 +125,29 @@ CF_INLINE void summarise(const Vector<float, features>* points, int feature, flo
     inputs[2 * features + feature] = greatest_of_four(a, b, c, d);
 }
 
-// What a region adds to pooled value i: its weighted value, and its weight.
-CF_INLINE Vector<float, 2> vote_on(const float* region_results, int i) {
-    const float vote = clamp(read(region_results + pooled + i % votes), -8.0f, 8.0f);
-    const float weight = power_of_two(1.44269504f * vote);
-    return {{weight * max(read(region_results + i), 0.0f), weight}};
+// Where a region lies, if one side of the view is taken as its foot.
+using Place = Vector<float, place_numbers>;
+
+CF_INLINE Place place_of(int column, int row, int side) {
+    const float x = static_cast<float>(column) * (2.0f / (regions_across - 1)) - 1;
+    const float y = static_cast<float>(row) * (2.0f / (regions_down - 1)) - 1;
+    const float down = side < 2 ? x : y;
+    const float across = side < 2 ? y : x;
+    return {{side % 2 == 0 ? down : -down, down * down, across * across}};
+}
+
+// What a ballot adds to the sums of its three values, and to that of their weight.
+CF_INLINE Vector<float, 4> weighed(Vector<float, 4> ballot, const Ballot (&leanings)[place_numbers],
+                                   const Place& place) {
+    CF_UNROLL
+    for (int i = 0; i < place_numbers; i++)
+        ballot = ballot + leanings[i] * place[i];
+    const float weight = power_of_two(1.44269504f * clamp(ballot[3], -8.0f, 8.0f));
+    CF_UNROLL
+    for (int i = 0; i < 3; i++)
+        ballot[i] = weight * max(ballot[i], 0.0f);
+    ballot[3] = weight;
+    return ballot;
 }
 
 // Over the trusted cells.
@@ -137,12 +184,10 @@ CF_INLINE Steering steering_from(const Answer& answer) {
         return fast_reciprocal(1 + power_of_two(clamp(-1.44269504f * x, -60.0f, 60.0f)));
     };
     const float gain = power_of_two(0.8f * logistic(answer[5]) - 0.5f);
-    // Real pairs ask for a thinner veil in light haze than the net's examples do.
-    const float sure_veil = logistic(1.55f * answer[2] - 0.33f);
     // The veils are measured against the airlight as it was found.
     return {0.25f * answer[0],
             (0.6f + 0.5f * logistic(answer[1])) * fast_reciprocal(gain),
-            sure_veil * gain,
+            logistic(answer[2]) * gain,
             0.3f * logistic(answer[3]) - 0.1f,
             max(1.2f * logistic(answer[4]) - 0.3f, 0.0f),
             0.75f + 0.2f * logistic(answer[7]),

@@ -17,12 +17,14 @@ public:
     Removal() = default;
     CF_INLINE Removal(const Steering& steering, const Rgb& found, float white, const Colour& colour,
                       const Plan& plan)
-        : airlight_(plan.has_airlight ? scaled(plan.airlight, 1 / white) : found),
-          scale_(reciprocal(airlight_)),
+        : airlight_(plan.has_airlight ? scaled(plan.airlight, fast_reciprocal(white)) : found),
           luma_scale_(fast_reciprocal(max(colour.luma(airlight_), 1e-6f))), adapt_(plan.adapt),
           sure_veil_(steering.sure_veil), own_veil_(steering.own_veil * adapt_),
           share_(lerp(plain_share, steering.share, adapt_)),
           most_haze_(lerp(plain_most_haze, steering.most_haze, adapt_)) {
+        CF_UNROLL
+        for (int c = 0; c < 3; c++)
+            scale_.value[c] = fast_reciprocal(max(airlight_.value[c], 1e-6f));
         if (plan.has_airlight)
             return;
         const float gray = (found.value[0] + found.value[1] + found.value[2]) * (1.0f / 3);

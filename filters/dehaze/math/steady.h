@@ -30,7 +30,9 @@ struct ZoneChange {
     float after;
 
     static constexpr float dimmest = 1e-4f;
-    CF_INLINE float ratio() const { return (after + dimmest) / (before + dimmest); }
+    CF_INLINE float ratio() const {
+        return 1 + (after - before) * fast_reciprocal(before + dimmest);
+    }
     CF_INLINE float weight() const { return before + after + dimmest; }
 };
 
@@ -44,9 +46,12 @@ struct alignas(8) ZoneVote {
 CF_INLINE Vector<float, 2> rank_of(const ZoneVote* zones, int zone, int first, int step) {
     const float own = zones[zone].ratio;
     Vector<float, 2> weights{};
-    for (int i = first; i < thumbnail_zones; i += step) {
+    for (int n = 0; n < thumbnail_zones / step; n++) {
+        const int i = first + n * step;
         const ZoneVote other = zones[i];
-        weights[0] += other.ratio < own || (other.ratio == own && i < zone) ? other.weight : 0;
+        const float if_tied = i < zone ? other.weight : 0;
+        const float unless_lower = other.ratio == own ? if_tied : 0;
+        weights[0] += other.ratio < own ? other.weight : unless_lower;
         weights[1] += other.weight;
     }
     return weights;
@@ -108,14 +113,19 @@ CF_INLINE EarlierSum earlier_sum(int i, int link, HistoryCursor now, const Recor
     EarlierSum total{};
     float weight = 1;
     float gain = 1;
-    CF_NO_UNROLL
-    for (int age = link; link > 0 && age <= now.earlier; age += link) {
+    // Every record is read and the chain only picks among them, so no read waits for another.
+    int next = link;
+    CF_UNROLL_BY(4)
+    for (int age = 1; age <= now.earlier; age++) {
         const Record& record = record_at(age);
-        total.sum += weight * Measures::growth(i, gain) * record.measures[i];
-        total.weight += weight;
-        weight *= record.step.keep;
-        gain *= record.step.gain;
-        link = record.step.link;
+        const bool is_linked = age == next;
+        const Step step = record.step;
+        const float part = weight * Measures::growth(i, gain) * record.measures[i];
+        total.sum += is_linked ? part : 0;
+        total.weight += is_linked ? weight : 0;
+        weight *= is_linked ? step.keep : 1;
+        gain *= is_linked ? step.gain : 1;
+        next += is_linked ? step.link : 0;
     }
     return total;
 }

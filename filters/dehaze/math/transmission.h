@@ -63,6 +63,14 @@ CF_INLINE GuidedCoeffs unrefined_coeffs(float removal, const Patch& patch, const
                                            : 1 - verdict.finish.amount * removal};
 }
 
+// Whether the job clears an SDR picture in which each chroma sample covers two by two pixels.
+CF_INLINE bool clears_420(const Job& job) {
+    const Image& input = job.input;
+    return job.plan.output == Output::image && !job.plan.adds_haze && !job.is_hdr() &&
+           input.format.log2_chroma_w == 1 && input.format.log2_chroma_h == 1 &&
+           input.width % 2 == 0 && input.height % 2 == 0;
+}
+
 // The picture is clipped at the view's white.
 CF_INLINE Channel channel_of(const Job& job, const Verdict& verdict, int c) {
     Channel channel = channel_of(job, verdict.scene, c);

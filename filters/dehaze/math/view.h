@@ -17,12 +17,9 @@ struct alignas(16) View {
     CF_INLINE bool holds(int x, int y) const {
         return x >= left && x < left + width && y >= top && y < top + height;
     }
-    // The cell in the middle of one of `across` by `down` equal parts.
-    CF_INLINE int cell(const Grid& grid, int x, int across, int y, int down) const {
-        return (top + middle_of(y, down, height)) * grid.width + left + middle_of(x, across, width);
-    }
-    // The same for parts that reach behind a bar with no match on the far side. Such a bar mostly
-    // hides some of the scene, and the line beside it is the best guess of that.
+    // The cell in the middle of one of `parts` by `parts`, which reach behind a bar with no match
+    // on the far side. Such a bar mostly hides some of the scene, and the line beside it is the
+    // best guess of that.
     CF_INLINE int cell_behind_bars(const Grid& grid, int x, int y, int parts) const {
         const auto place = [&](int part, int start, int length, int whole) {
             const int hidden = (whole - length - 2 * start) * 3 / 4; // below 0 before the start
@@ -143,7 +140,7 @@ struct ScreenedPlanes {
 CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white) {
     const Transfer transfer = colour.transfer;
     constexpr float noise = 0.001f; // a quarter of a code value at 8 bits
-    const float scale = 1 / white;
+    const float scale = fast_reciprocal(white);
     const Mean mean{scaled(cell.mean.colour, scale), max(cell.mean.edge * scale - noise, 0.0f)};
     const Rgb darkest = scaled(cell.extremes.darkest, scale);
     const float strongest = greatest(mean.colour);

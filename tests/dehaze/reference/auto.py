@@ -45,11 +45,9 @@ def _spread(grid, values):
 def _raised_level(level, unlit, dark, luma):
     has_detail = ramp(0.03, 0.06, luma[1])
     foggy = ramp(0.77, 0.84, dark[0] / (luma[0] + 0.001)) * ramp(0.25, 0.35, dark[0]) * has_detail
-    hinted = level + foggy * ramp(0.29, 0.24, luma[1]) * (0.15 + 0.25 * unlit)
-    diluted = ramp(0.3, 1, unlit) * ramp(0.06, 0.095, dark[0])
-    undiluted = hinted + 0.17 * diluted * ramp(-0.2, 0.16, hinted)
+    hinted = level + foggy * ramp(0.29, 0.24, luma[1]) * (0.15 + 0.1 * unlit)
     plain = np.clip(1.5 * (dark[0] - 3 * dark[1] - 0.18), 0, 1) * has_detail
-    return np.clip(max(level, min(undiluted, 0.33), plain), 0, 1)
+    return np.clip(max(level, min(hinted, 0.33), plain), 0, 1)
 
 
 def _removal(grid, measures, adapt, given_airlight):

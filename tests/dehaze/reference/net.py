@@ -17,7 +17,7 @@ GATE = 0.16, 0.28  # the levels at which clearing starts, and at which it is com
 
 @cache
 def _layers():
-    """By name: a row for each input, and then the biases."""
+    """By name: a row for each input, and then the biases. "leanings" has rows of four."""
     _, *parts = re.split(r"\n\.(\w+) = ", WEIGHTS.read_text())
     return {
         name: np.array([row.split(",") for row in re.findall(r"{([-\d.,]+)}", text)], float)
@@ -30,10 +30,12 @@ def _corners(values):
 
 
 def features(grid):
-    mean, edge, darkest = (
-        np.array(_corners(lattice(values[grid.view], 2 * DOWN, 2 * ACROSS)))
-        for values in (grid.mean, grid.edge, grid.own_darkest)
-    )
+    def seen(values):
+        inside = values[grid.view]
+        lying = inside.swapaxes(0, 1) if values.shape[0] > values.shape[1] else inside
+        return np.array(_corners(lattice(lying, 2 * DOWN, 2 * ACROSS)))
+
+    mean, edge, darkest = map(seen, (grid.mean, grid.edge, grid.own_darkest))
     red, green, blue = np.moveaxis(mean.mean(axis=0), 2, 0)
     lumas, darkest = mean @ BT601_WEIGHTS, darkest.min(axis=0)
     light = lumas.mean(axis=0) + 0.04
@@ -65,10 +67,18 @@ def _halved(name, values, *summaries):
 def _answer(seen, overview):
     spots = _halved("spots", seen, np.mean, np.min, np.max).clip(0)
     quarters = _halved("quarters", spots, np.mean, np.max).clip(0)
-    found, votes = np.split(_halved("region", quarters, np.mean, np.max), [48], axis=2)
-    pooled = np.average(found.clip(0), axis=(0, 1), weights=np.tile(np.exp(votes.clip(-8, 8)), 3))
-    frame = _dense("frame", np.append(pooled, overview)).clip(0)
-    return _dense("answer", _dense("hidden", frame).clip(0))
+    ballots = _halved("region", quarters, np.mean, np.max).reshape(5, 8, 16, 4)
+    leanings = _layers()["leanings"].reshape(16, 3, 4)
+    y, x = np.meshgrid(np.linspace(-1, 1, 5), np.linspace(-1, 1, 8), indexing="ij")
+    sides = []
+    for down, across in (x, y), (-x, y), (y, x), (-y, x):
+        leaning = np.einsum("pyx,vpn->yxvn", [down, down**2, across**2], leanings)
+        found, votes = np.split(ballots + leaning, [3], axis=3)
+        weights = np.exp(votes.clip(-8, 8))
+        pooled = (found.clip(0) * weights).sum((0, 1)) / weights.sum((0, 1))
+        sides.append(_dense("frame", np.append(pooled, overview)).clip(0))
+    hidden = _dense("hidden", np.append(np.mean(sides, axis=0), np.max(sides, axis=0)))
+    return _dense("answer", hidden.clip(0))
 
 
 def steering(grid, airlight, dark, luma):
@@ -77,7 +87,6 @@ def steering(grid, airlight, dark, luma):
     answer = _answer(
         features(grid), [*4 * airlight.clip(max=1) - 3, *4 * means - 2, *8 * deviations - 1]
     )
-    answer[2] = 1.55 * answer[2] - 0.33
     share, sure, own, brightness, gain, tint, most = (1 + np.tanh(answer[1:] / 2)) / 2
     gain = 2 ** (0.8 * gain - 0.5)
     return {

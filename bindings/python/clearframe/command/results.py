@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass, field
 
 # From each level on; docs/dehaze.md has the table.
-LEVELS = ((0.45, "fog"), (0.28, "haze"), (0.16, "light haze"), (0, "clear"))
+LEVELS = ((0.4, "fog"), (0.28, "haze"), (0.16, "light haze"), (0, "clear"))
 
 
 @dataclass(frozen=True)

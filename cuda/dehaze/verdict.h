@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The block that foresees the result's brightness, records the frame, and gives the verdict.
+#pragma once
+
+#include "cuda/dehaze/steer.h"
+
+namespace cf::dehaze {
+
+// For one warp: records the frame's own measures, and decides by their mean with the earlier ones.
+CF_DEVICE void record_and_decide(const EstimateArgs& args, const Measures& own,
+                                 const EarlierSum& earlier, float white) {
+    CF_SHARED Numbers numbers;
+    if (lane() == 0)
+        numbers = bit_cast<Numbers>(own);
+    sync_warp();
+    if (lane() < Measures::count) {
+        args.history->record(args.cursor, 0).measures[lane()] = numbers[lane()];
+        numbers[lane()] = earlier.mean_with(numbers[lane()]);
+    }
+    sync_warp();
+    if (lane() == 0)
+        store(&args.findings->verdict,
+              decide(bit_cast<Measures>(numbers), white, args.colour, args.plan).verdict);
+}
+
+// Each of the first lattice_runs threads brings its own `samples`.
+CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered,
+                            const SampleRun& samples) {
+    const float white = steered.view.white;
+    constexpr int tone_count = 2 * tone_terms;
+    constexpr int lanes = 16;
+    static_assert(tone_count * lanes <= fit_threads && tone_count * lanes % warp_size == 0);
+    using Parts = float[tone_count][lattice_runs + lanes]; // padded against bank conflicts
+    static_assert(sizeof(Parts) <= fit_shared_bytes);
+    Parts& parts = *static_cast<Parts*>(dynamic_shared());
+    CF_SHARED ToneSums tones;
+    const auto plus = [](auto a, auto b) { return a + b; };
+    const auto earlier =
+        load<EarlierSum>(args.findings->earlier + min(lane(), Measures::count - 1));
+    if (thread_x() < lattice_runs) {
+        const auto tile = reduce_warp<tile_runs>(
+            samples.tile_sums(steered.own, steered.lighting, args.colour), plus);
+        const ToneSums own =
+            samples.tone_sums(tile, steered.own, steered.lighting, args.colour, args.plan);
+        CF_UNROLL
+        for (int i = 0; i < tone_count; i++)
+            parts[i][thread_x()] = own[i];
+    }
+    sync_block();
+    if (const int term = thread_x() / lanes; term < tone_count) {
+        float sum = 0;
+        CF_UNROLL
+        for (int first = 0; first < lattice_runs; first += lanes)
+            sum += parts[term][first + thread_x() % lanes];
+        sum = reduce_warp<lanes>(sum, plus);
+        if (thread_x() % lanes == 0)
+            tones[term] = sum;
+    }
+    sync_block();
+    if (thread_x() < warp_size)
+        record_and_decide(args, measures_from(steered.steering, steered.lighting, tones, white),
+                          earlier, white);
+}
+
+} // namespace cf::dehaze
