@@ -21,6 +21,8 @@ runtime_link_args = standalone ? ['-static-libstdc++', '-static-libgcc'] : []
 sanitized = get_option('b_sanitize') != 'none'
 sanitizer_args = ['-fno-sanitize=null,object-size,pointer-overflow,vptr',
                   '-fsanitize-undefined-trap-on-error', '-g1']
+# Registers are allocated sooner this way.
+sanitizer_args += cpp.get_id() == 'gcc' and cc.get_id() == 'gcc' ? ['-fira-region=one'] : []
 add_project_arguments(sanitized ? sanitizer_args : [], language: ['c', 'cpp'])
 
 # The Python package, with the programs inside it, so that none shadows the system's FFmpeg.
@@ -36,6 +38,11 @@ find_sources = [python, files('build-aux/find_sources.py')]
 fetch = [python, files('build-aux/fetch_source.py')]
 fs.read('build-aux/pins.txt') # so that a new pin configures again
 
+subdir('build-aux/cuda_compiler')
+if with_video
+  subdir('build-aux')
+endif
+built_for_ffmpeg = []
 subdir('cuda')
 if get_option('library')
   subdir('filters')
@@ -52,15 +59,11 @@ if get_option('library')
 endif
 subdir('bindings/python/clearframe')
 if with_video
-  subdir('build-aux')
   # FFmpeg's make knows what is stale, so it is always asked.
   ffmpeg_target = custom_target('ffmpeg-programs',
     output: ['ffmpeg', 'ffprobe'],
-    command: [python, files('build-aux/build_ffmpeg.py'),
-              ptx_files.length() > 0 ? '--with-built-ptx' : [],
-              ffmpeg_source, meson.current_build_dir(),
-              '--', configure_args, get_option('ffmpeg_args')],
-    depends: ptx_files,
+    command: [build_ffmpeg, get_option('library') ? '--with-library' : [], ffmpeg_settings],
+    depends: [ffmpeg_configured, built_for_ffmpeg],
     build_always_stale: true,
     build_by_default: true,
     console: true,
@@ -95,6 +98,8 @@ if have_tests
     link_args: ['@' + meson.current_build_dir() / 'ffmpeg-build/link.args'],
     dependencies: ffnvcodec_dep,
   )
+  # These programs' files are small beside the standard headers that each would read.
+  as_one_file = ['unity=on', 'unity_size=100']
   subdir('tests')
   if not sanitized
     subdir('bench')

@@ -58,11 +58,11 @@ def write_link_args(objects: Path) -> None:
     (objects / "link.args").write_text("\n".join([archives, *system]) + "\n")
 
 
-def make(objects: Path, with_built_ptx: bool) -> None:
+def make(objects: Path, with_library: bool) -> None:
     """With a count of the steps in place of their names."""
     jobs = [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
     command = ["make", "--silent", f"--eval={NOT_SANITIZED}", *jobs, *PROGRAMS]
-    command += ["CF_BUILT_PTX=../cuda"] * with_built_ptx
+    command += ["CF_LIBRARY=.."] * with_library
     plan = subprocess.run([*command, "--dry-run"], cwd=objects, capture_output=True, text=True)
     if not (plan.stdout or plan.returncode):
         return
@@ -92,14 +92,17 @@ def main() -> None:
     parser.add_argument("source", type=Path, help="FFmpeg tarball or tree")
     parser.add_argument("build", type=Path, help="Meson's build folder")
     parser.add_argument("configure_args", nargs="*")
-    parser.add_argument("--with-built-ptx", action="store_true", help="take it from BUILD/cuda")
+    parser.add_argument("--with-library", action="store_true", help="take its objects and PTX")
+    parser.add_argument("--configure-only", action="store_true")
     args = parser.parse_args()
     objects = args.build / "ffmpeg-build"
     with (args.build / "ffmpeg.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         source_tree.update(args.source, args.build / "ffmpeg-src")
         configure(objects, args.configure_args)
-        make(objects, args.with_built_ptx)
+        if args.configure_only:
+            return
+        make(objects, args.with_library)
         for name in PROGRAMS:
             publish(objects / name, args.build)
 

@@ -29,17 +29,23 @@ else
   configure_args += '--disable-cuda-llvm'
 endif
 
-libraries = []
-if get_option('ffmpeg_size') == 'small'
-  foreach line : fs.read('small-ffmpeg.args').split('\n')
+component_lists = {'full': [], 'medium': ['small', 'medium'], 'small': ['small']}
+foreach name : component_lists[get_option('ffmpeg_size')]
+  foreach line : fs.read(name + '-ffmpeg.args').split('\n')
     if line.startswith('--')
       configure_args += line.strip()
     endif
   endforeach
-else
-  if host_machine.cpu_family().startswith('x86') and not find_program('nasm', required: false).found()
-    error('A full FFmpeg needs nasm. Install it, or use -Dffmpeg_size=small.')
+endforeach
+
+if get_option('ffmpeg_size') == 'full' and host_machine.cpu_family().startswith('x86')
+  if not find_program('nasm', required: false).found()
+    error('A full FFmpeg needs nasm. Install it, or use -Dffmpeg_size=medium.')
   endif
+endif
+
+libraries = []
+if get_option('ffmpeg_size') != 'small'
   optional = {
     'x264': 'libx264', 'x265': 'libx265', 'dav1d': 'libdav1d', 'vpx': 'libvpx', 'opus': 'libopus',
     'gnutls': 'gnutls', 'srt': 'libsrt', 'zimg': 'libzimg',
@@ -84,6 +90,16 @@ endif
 if not get_option('debug')
   configure_args += '--disable-debug'
 endif
+
+build_ffmpeg = [python, files('build_ffmpeg.py')]
+ffmpeg_settings = [ffmpeg_source, meson.project_build_root(), '--', configure_args,
+                   get_option('ffmpeg_args')]
+# It is long and takes one core, so it is the first target, and runs beside the compilers.
+ffmpeg_configured = custom_target('ffmpeg-configuration',
+  output: 'configured.stamp',
+  command: [build_ffmpeg, '--configure-only', ffmpeg_settings],
+  capture: true,
+)
 
 summary({
   'FFmpeg': '@0@ (@1@)'.format(ffmpeg_source, get_option('ffmpeg_size')),

@@ -42,11 +42,13 @@ $(CF_HOST): CXXFLAGS := $(filter-out -Wno-pointer-sign %missing-prototypes,$(CXX
     -I$(SRC_LINK)/$(CF_DIR) -isystem $(SRC_LINK) \
     $(patsubst -I%,-isystem %,$(filter -I%,$(CFLAGS))) \
     $(if $(filter -fsanitize=%,$(CXXFLAGS)),-O1,-O3 -ftree-vectorize) \
-    -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-semantic-interposition \
-    -ffp-contract=off -fno-exceptions -fno-rtti -fno-threadsafe-statics \
-    -Wall -Wextra -Wno-missing-field-initializers
+    -std=c++20 -fno-exceptions -fno-threadsafe-statics -Wall -Wextra \
+    @$(SRC_LINK)/$(CF_DIR)/filters/compiler.args
 $(CF_HOST): CXX_DEPFLAGS = -MD -MF $(@:.o=.d) -MT $@
-$(CF_HOST): $(CF_SRC)/filters/Makefile
+$(CF_HOST): $(CF_SRC)/filters/Makefile $(CF_SRC)/filters/compiler.args
+# An object that was copied has no list of its headers.
+$(filter-out $(patsubst %.d,%.o,$(wildcard $(CF_HOST:.o=.d))),$(CF_HOST)): \
+    $(wildcard $(CF_SRC)/filters/*/*.h $(CF_SRC)/filters/*/math/*.h)
 
 # Device code. These flags replace FFmpeg's, which say C++11 and bring in its compat header.
 cf_compute = $(or $(strip $(foreach n,$(2),$(if $(filter %_sm$(n).ptx,$@),$(n)))),$(1))
@@ -61,18 +63,32 @@ endif
 cf_family_of = $(notdir $(patsubst %/,%,$(dir $(1))))
 cf_source_of = $(CF_SRC)/cuda/$(2)/$(patsubst cf_$(2)_%.ptx,%.cu,$(notdir $(1)))
 
-# CF_BUILT_PTX is a folder that has each FAMILY_STEM.ptx already.
-ifdef CF_BUILT_PTX
+# config.h changes with the choice of compiler, and of compression.
+$(CF_PTX): $(CF_SRC)/filters/Makefile $(CF_SRC)/cuda/clang.args config.h
+
+# $(1) is a copy of $(2). With no such file, it is compiled as usual.
+define cf_copy
+$(1): $(2) | $(dir $(1))
+	$$(Q)cp $(2) $$@
+endef
+cf_take = $(if $(wildcard $(2)),$(eval $(call cf_copy,$(1),$(wildcard $(2)))))
+
+# CF_LIBRARY is a Meson folder that has compiled the algorithms and the kernels already.
+ifdef CF_LIBRARY
+CF_ARCHIVES := $(CF_LIBRARY)/filters/lib?pu_algorithms.a.p
+$(foreach name,$(CF_HOST:$(CF_DIR)/filters/%.o=%),\
+    $(call cf_take,$(CF_DIR)/filters/$(name).o,$(CF_ARCHIVES)/$(subst /,_,$(name)).cpp.o))
 $(foreach ptx,$(CF_PTX),\
-    $(eval $(ptx): $(patsubst cf_%,$(CF_BUILT_PTX)/%,$(notdir $(ptx))) | $(dir $(ptx))))
-$(CF_PTX):
-	$(Q)cp $(filter %.ptx,$^) $@
+    $(call cf_take,$(ptx),$(patsubst cf_%,$(CF_LIBRARY)/cuda/%,$(notdir $(ptx)))))
+ifndef CONFIG_SHADER_COMPRESSION
+$(foreach ptx,$(CF_PTX),$(eval $(ptx).o: $(ptx))\
+    $(call cf_take,$(ptx).o,$(patsubst cf_%,$(CF_ARCHIVES)/*_cuda_%.c.o,$(notdir $(ptx)))))
+endif
 else
 $(foreach ptx,$(CF_PTX),\
     $(eval $(ptx): $(call cf_source_of,$(ptx),$(call cf_family_of,$(ptx))) | $(dir $(ptx))))
 
-# config.h changes with the choice of compiler.
-$(CF_PTX): $(CF_SRC)/filters/Makefile $(CF_SRC)/cuda/clang.args config.h
+$(CF_PTX):
 	$(NVCC) $(CF_NVCCFLAGS) -std=c++20 -O3 -I$(SRC_LINK)/$(CF_DIR) -MD -MF $@.dep -MT $@ -o $@ \
 	    $(firstword $(filter %.cu,$^))
 

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# The algorithms with no FFmpeg, for the bindings. The Makefile builds them into libavfilter.
+# The algorithms with no FFmpeg, for the bindings. libavfilter takes these objects too.
 
-# The same arithmetic as there, so that both give the same bytes.
-algorithm_args = ['-ftree-vectorize', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd',
-                  '-ffp-contract=off', '-fno-rtti', '-Wno-missing-field-initializers']
+algorithm_args = ['-ftree-vectorize', fs.read('compiler.args').split()]
 algorithm_settings = {
-  'cpp_args': algorithm_args,
+  'cpp_args': [algorithm_args, '-fno-exceptions', '-fno-threadsafe-statics'],
+  'override_options': ['optimization=' + (sanitized ? '1' : '3'), 'b_lto=false'],
   'include_directories': project_inc,
   'gnu_symbol_visibility': 'inlineshidden',
   'build_by_default': false,
@@ -26,7 +25,9 @@ foreach file : run_command(find_sources, '*/*.cpp', meson.current_source_dir(),
 endforeach
 
 cpu_algorithms = static_library('cpu_algorithms', cpu_sources, kwargs: algorithm_settings)
+built_for_ffmpeg += cpu_algorithms
 if have_cuda
   gpu_algorithms = static_library('gpu_algorithms', gpu_sources, embedded_ptx,
                                   dependencies: ffnvcodec_dep, kwargs: algorithm_settings)
+  built_for_ffmpeg += [gpu_algorithms, ptx_files]
 endif

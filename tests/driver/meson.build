@@ -11,7 +11,7 @@ driver_core = static_library('driver_core',
   cpp_args: driver_args,
   dependencies: driver_deps,
   gnu_symbol_visibility: 'hidden',
-  override_options: driver_options,
+  override_options: driver_options + as_one_file,
   pic: true,
 )
 
