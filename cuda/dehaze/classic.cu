@@ -195,16 +195,13 @@ CF_KERNEL(classic_airlight, thumbnail_zones) {
     if (args.job.plan.temporal > 0)
         zones[thread_x()] = zone_of(args.job, thread_x());
     sync_block();
-    if (thread_x() > 0)
-        return;
-    const Rgb airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
-                                      [&](int zone) { return zones[zone]; });
-    args.scene->airlight = airlight;
-    args.totals->airlight_reciprocal = reciprocal(airlight);
+    if (thread_x() == 0)
+        args.scene->airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
+                                            [&](int zone) { return zones[zone]; });
 }
 
 CF_COLOUR_KERNELS(classic_veil_rows, row_threads) {
-    const Rgb scale = args.totals->airlight_reciprocal;
+    const Rgb scale = reciprocal(args.scene->airlight);
     row_minima<L>(
         args, [&](const Rgb& colour) { return veil_of(colour, scale); },
         [&](int x, int y, const auto& veil, const auto& guide) {

@@ -43,21 +43,15 @@ CF_KERNEL(dehaze_measure, measure_groups* grid_side, 1) {
 // The first block gives the verdict, and each other one a row of the guided filter.
 CF_KERNEL(dehaze_fit, fit_threads) {
     const bool has_row = block_y() > 0;
-    const RowFit row(args, max(block_y() - 1, 0));
-    union { // in the same registers
-        RowFit::Batch cells;
-        SampleRun samples;
-    } fetched{};
-    const Steered& steered = steer(args, [&](const View& view) {
+    RowFit row(args, max(block_y() - 1, 0));
+    const Steered& steered = steer(args, [&] {
         if (has_row)
-            fetched.cells = row.first_batch();
-        else if (thread_x() < lattice_runs)
-            fetched.samples = {args.cells, args.patches, args.grid, view, thread_x()};
+            row.fetch();
     });
     if (has_row)
-        row.finish(fetched.cells, steered.steadied, steered.view.white);
+        row.finish(Removal(steered.steadied), steered.view.white);
     else
-        give_verdict(args, steered, fetched.samples);
+        give_verdict(args, steered);
 }
 
 } // namespace cf::dehaze

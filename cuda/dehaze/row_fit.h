@@ -11,13 +11,6 @@ namespace cf::dehaze {
 
 class RowFit {
 public:
-    // Some of this group's rows of the column's window. The whole default one is in flight at once.
-    static constexpr int batch = 6;
-    struct Batch {
-        Mean means[batch];
-        Patch patches[batch];
-    };
-
     CF_DEVICE RowFit(const EstimateArgs& args, int y)
         : args_(args), y_(y), group_(thread_x() / grid_side), column_(thread_x() % grid_side),
           x_(min(column_, args.grid.width - 1)), index_(y * args.grid.width + x_),
@@ -25,9 +18,10 @@ public:
           last_(min(y + args.plan.guided_radius, args.grid.height - 1)),
           is_owner_(thread_x() < args.grid.width) {}
 
-    CF_DEVICE Batch first_batch() const { return batch_at(top_); }
+    // Starts the loads that `finish` needs first.
+    CF_DEVICE void fetch() { cells_ = batch_at(top_); }
 
-    CF_DEVICE void finish(Batch cells, const Removal removal, float white) const {
+    CF_DEVICE void finish(const Removal& removal, float white) {
         // The full-size pass applies the amount.
         const Verdict whole{{}, {1, 0}, white, 0};
         if (!args_.plan.is_refined()) {
@@ -40,11 +34,11 @@ public:
             CF_UNROLL
             for (int i = 0; i < batch; i++)
                 if (row(first, i) <= last_)
-                    sums = sums + terms_of(removal, cells.means[i], cells.patches[i]);
+                    sums = sums + terms_of(removal, cells_.means[i], cells_.patches[i]);
             first += batch * fit_groups;
             if (first > last_)
                 break;
-            cells = batch_at(first);
+            cells_ = batch_at(first);
         }
         refine(sums, whole);
     }
@@ -53,6 +47,13 @@ private:
     static constexpr int moments = sizeof(FitSums) / sizeof(uint64_t);
     static constexpr int warps_per_group = grid_side / warp_size;
     static_assert(moments == warps_per_group);
+
+    // Some of this group's rows of the column's window. The whole default one is in flight at once.
+    static constexpr int batch = 6;
+    struct Batch {
+        Mean means[batch];
+        Patch patches[batch];
+    };
 
     CF_DEVICE int row(int first, int i) const { return first + i * fit_groups + group_; }
 
@@ -163,6 +164,7 @@ private:
     const int top_; // row of the window
     const int last_;
     const bool is_owner_; // of the cell at index_
+    Batch cells_{};
 };
 
 } // namespace cf::dehaze

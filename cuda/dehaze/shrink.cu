@@ -13,14 +13,11 @@ struct alignas(16) Columns {
     float peaks[3][shrink_columns / 2]; // of two columns, which lie in one cell
 
     using Sums = Vector<float, 3>;
-    CF_DEVICE void add(int begin, int end, Sums& total, Sums& highest) const {
-        CF_UNROLL_OPEN(2)
-        for (int x = begin; x < end; x++) {
-            CF_UNROLL
-            for (int c = 0; c < 3; c++) {
-                total[c] += sums[c][x];
-                highest[c] = max(highest[c], peaks[c][x >> 1]);
-            }
+    CF_DEVICE void add(int x, Sums& total, Sums& highest) const {
+        CF_UNROLL
+        for (int c = 0; c < 3; c++) {
+            total[c] += sums[c][x];
+            highest[c] = max(highest[c], peaks[c][x >> 1]);
         }
     }
 };
@@ -75,25 +72,14 @@ struct Nv12Columns {
     Run chroma[shrink_runs];
     uint8_t peaks[shrink_columns / 2];
 
-    CF_DEVICE void add(int begin, int end, Sums& sums, Sums& highest) const {
-        constexpr int batch = 6; // all of a block at 4K
-        const int last = (end - 1) >> 1;
-        CF_NO_UNROLL
-        for (int first = begin >> 1; first <= last; first += batch) {
-            CF_UNROLL
-            for (int i = 0; i < batch; i++) {
-                const int pair = min(first + i, last);
-                const int x = 2 * (first + i);
-                const uint32_t has_left = x >= begin && x < end;
-                const uint32_t has_right = x + 1 < end;
-                const uint32_t lumas = reinterpret_cast<const uint32_t*>(luma)[pair];
-                const uint32_t chromas = reinterpret_cast<const uint32_t*>(chroma)[pair];
-                sums[0] += has_left * (lumas & 0xFFFF) + has_right * (lumas >> 16);
-                sums[1] += (has_left + has_right) * (chromas & 0xFFFF);
-                sums[2] += (has_left + has_right) * (chromas >> 16);
-                highest[0] = max<uint32_t>(highest[0], peaks[pair]);
-            }
-        }
+    CF_DEVICE void add(int x, Sums& sums, Sums& highest) const {
+        const auto pair_of = [&](const Run* runs) {
+            return reinterpret_cast<const uint32_t*>(runs)[x >> 1];
+        };
+        sums[0] += pair_of(luma) >> 16 * (x & 1) & 0xFFFF;
+        sums[1] += pair_of(chroma) & 0xFFFF;
+        sums[2] += pair_of(chroma) >> 16;
+        highest[0] = max<uint32_t>(highest[0], peaks[x >> 1]);
     }
 };
 static_assert(longest_side / grid_side * 0xFF <= 0xFFFF);
@@ -180,7 +166,9 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
     const int end = min(begin + grid.block, width);
     typename Half::Sums totals{};
     typename Half::Sums highest{};
-    columns.add(begin, end, totals, highest);
+    CF_UNROLL_OPEN(2)
+    for (int x = begin; x < end; x++)
+        columns.add(x, totals, highest);
     Vector<float, 3> sums;
     Rgb peaks;
     CF_UNROLL

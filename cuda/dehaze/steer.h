@@ -52,7 +52,7 @@ CF_DEVICE Removal removal_of(const EstimateArgs& args, const Steering& steering,
     return removal_for(bit_cast<Measures>(numbers), white, args.colour, args.plan);
 }
 
-// For the whole block. fetch(view) starts the caller's own loads, which then arrive meanwhile.
+// For the whole block. fetch() starts the caller's own loads, which then arrive meanwhile.
 template <class Fetch>
 CF_DEVICE const Steered& steer(const EstimateArgs& args, const Fetch& fetch) {
     CF_SHARED Sums totals;
@@ -107,7 +107,7 @@ CF_DEVICE const Steered& steer(const EstimateArgs& args, const Fetch& fetch) {
     load_here(white);
     sync_block();
     const Answer said = bit_cast<Answer>(read_whole(&answered));
-    fetch(steered.view);
+    fetch();
     if (thread_x() < 2) {
         const Steering steering = steering_from(said);
         const Removal removal = removal_of(args, steering, airlight, white, sums, lane() == 1);

@@ -23,10 +23,8 @@ CF_DEVICE void record_and_decide(const EstimateArgs& args, const Measures& own,
               decide(bit_cast<Measures>(numbers), white, args.colour, args.plan).verdict);
 }
 
-// Each of the first lattice_runs threads brings its own `samples`.
-CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered,
-                            const SampleRun& samples) {
-    const float white = steered.view.white;
+CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
+    const View view = steered.view;
     constexpr int tone_count = 2 * tone_terms;
     constexpr int lanes = 16;
     static_assert(tone_count * lanes <= fit_threads && tone_count * lanes % warp_size == 0);
@@ -38,6 +36,7 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered,
     const auto earlier =
         load<EarlierSum>(args.findings->earlier + min(lane(), Measures::count - 1));
     if (thread_x() < lattice_runs) {
+        const SampleRun samples(args.cells, args.patches, args.grid, view, thread_x());
         const auto tile = reduce_warp<tile_runs>(
             samples.tile_sums(steered.own, steered.lighting, args.colour), plus);
         const ToneSums own =
@@ -58,8 +57,9 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered,
     }
     sync_block();
     if (thread_x() < warp_size)
-        record_and_decide(args, measures_from(steered.steering, steered.lighting, tones, white),
-                          earlier, white);
+        record_and_decide(args,
+                          measures_from(steered.steering, steered.lighting, tones, view.white),
+                          earlier, view.white);
 }
 
 } // namespace cf::dehaze

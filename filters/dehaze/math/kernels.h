@@ -173,7 +173,6 @@ constexpr int band_parts = 3;
 struct Totals {
     uint64_t airlight_key;
     uint64_t veil;
-    Rgb airlight_reciprocal;
 };
 
 struct Args {
