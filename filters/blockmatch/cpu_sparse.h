@@ -10,6 +10,7 @@
 #include "filters/blockmatch/cpu_peaks.h"
 #include "filters/blockmatch/cpu_tile.h"
 #include "filters/blockmatch/windows.h"
+#include "filters/cpu/unaligned.h"
 #include "filters/cpu/vectorised.h"
 
 namespace cf::blockmatch {
@@ -194,8 +195,6 @@ private:
     template <int Lanes>
     void add_band(int top, int bottom, int j, int term) const {
         using Vector [[gnu::vector_size(vector_bytes)]] = Sum;
-        using Unaligned
-            [[gnu::vector_size(vector_bytes), gnu::aligned(alignof(Sum)), gnu::may_alias]] = Sum;
         constexpr int vectors = Lanes / vector_lanes;
         const ptrdiff_t first_pitch = scratch_.first.rect.width();
         const ptrdiff_t second_pitch = scratch_.second.rect.width();
@@ -204,7 +203,7 @@ private:
         Sum* const start = totals() + index(0, j, term);
         const size_t pitch = index(1, 0, 0);
         const auto total = [&](int column) {
-            return reinterpret_cast<Unaligned*>(start + column * pitch);
+            return reinterpret_cast<Unaligned<Sum, vector_bytes>*>(start + column * pitch);
         };
         Vector sums[vectors] = {};
         between_edges(
@@ -225,16 +224,18 @@ private:
                     const Sum* q = second + x;
                     for (int y = top; y < bottom; y++, p += first_pitch, q += second_pitch)
                         for (int k = 0; k < vectors; k++)
-                            sums[k] += *p * reinterpret_cast<const Unaligned*>(q)[k];
+                            sums[k] +=
+                                *p *
+                                reinterpret_cast<const Unaligned<Sum, vector_bytes>*>(q)[k].lanes;
                 }
             },
             [&](int column) {
                 for (int k = 0; k < vectors; k++)
-                    total(column)[k] -= sums[k];
+                    total(column)[k].lanes -= sums[k];
             },
             [&](int column) {
                 for (int k = 0; k < vectors; k++)
-                    total(column)[k] += sums[k];
+                    total(column)[k].lanes += sums[k];
             });
     }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "filters/cpu/streaming.h"
+#include "filters/cpu/unaligned.h"
 #include "filters/cpu/vectorised.h"
 
 namespace cf::gaussgrad {
@@ -22,24 +23,22 @@ struct Sums {
     template <bool smooths, bool derives, int vector_bytes>
     void run() const {
         // Given plain loops, g++ interleaves the taps and leaves the samples scalar.
-        using Lanes
-            [[gnu::vector_size(vector_bytes), gnu::aligned(alignof(float)), gnu::may_alias]] =
-                float;
+        using Lanes [[gnu::vector_size(vector_bytes)]] = float;
         constexpr int vectors = plane_alignment * sizeof(float) / vector_bytes;
         const int radius = derives ? axis.radius : axis.smooth_radius;
         for (ptrdiff_t x = 0; x < width; x += plane_alignment) {
             for (const Upcoming& next : traffic.upcoming)
                 if (next.row)
                     next.prefetch(x, plane_alignment);
-            const auto at = [&](int k, int i) -> const Lanes& {
-                return reinterpret_cast<const Lanes*>(rows[k] + x)[i];
+            const auto at = [&](int k) {
+                return reinterpret_cast<const Unaligned<float, vector_bytes>*>(rows[k] + x);
             };
             Lanes changes[vectors] = {}, slopes[vectors] = {};
             for (int k = 1; k <= radius; k++) {
                 for (int i = 0; i < vectors; i++) {
-                    const Lanes before = at(-k, i), after = at(k, i);
+                    const Lanes before = at(-k)[i].lanes, after = at(k)[i].lanes;
                     if constexpr (smooths)
-                        changes[i] += axis.smooth[k] * (after + before - 2 * at(0, i));
+                        changes[i] += axis.smooth[k] * (after + before - 2 * at(0)[i].lanes);
                     if constexpr (derives)
                         slopes[i] += axis.derivative[k] * (after - before);
                 }
@@ -49,21 +48,23 @@ struct Sums {
                 const bool is_whole = x + plane_alignment <= width;
                 const bool is_direct = is_whole && !traffic.streams;
                 for (int i = 0; i < vectors; i++)
-                    reinterpret_cast<Lanes*>(is_direct ? result + x : own)[i] = sums[i];
+                    reinterpret_cast<Unaligned<float, vector_bytes>*>(is_direct ? result + x
+                                                                                : own)[i]
+                        .lanes = sums[i];
                 if (!is_whole)
                     std::copy_n(own, width - x, result + x);
                 else if (!is_direct)
                     stream<plane_alignment>(own, result + x);
             };
             if (traffic.filling.row) {
-                Lanes values[vectors];
+                Lanes values[vectors] = {};
                 for (Lanes& each : values)
-                    each = Lanes{} + traffic.filling.value;
+                    each += traffic.filling.value;
                 put(traffic.filling.row, values);
             }
             if constexpr (smooths) {
                 for (int i = 0; i < vectors; i++)
-                    changes[i] += at(0, i);
+                    changes[i] += at(0)[i].lanes;
                 put(smooth, changes);
             }
             if constexpr (derives)
