@@ -31,6 +31,17 @@ TERMS = {
     "plainly_moved": 5.0,
     "smooth_picture": 2.0,
 }
+# For the second round, which is stricter about what must not sway the answer.
+STEADYING_TERMS = TERMS | {
+    "false_alarm": 0.45,
+    "subtle_miss": 0.1,
+    "dashboard_miss": 0.4,
+    "agree": 0.0,
+    "even_picture": 7.0,
+    "faded": 1.3,
+    "same_picture": 10.0,
+    "plainly_moved": 18.0,
+}
 
 
 def plainness(level: Tensor) -> Tensor:

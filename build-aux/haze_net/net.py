@@ -28,7 +28,7 @@ GATE = 0.08, 0.25
 # A factor and an offset for each answer. Drawn haze is not quite like real haze, so these were set
 # after training, by the tests of tests/dehaze/ on real pairs and clips.
 CALIBRATION = {
-    "level": (1.0, -0.13),
+    "level": (1.0, -0.15),
     "share": (0.8, -0.17),
     "sure_veil": (1.55, -0.65),
     "own_veil": (1.0, 0.1),

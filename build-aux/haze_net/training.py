@@ -12,10 +12,12 @@ from torch import Tensor
 
 from . import examples, net, photographs
 from .examples import Examples
-from .loss import TERMS, judge
+from .loss import STEADYING_TERMS, TERMS, judge
 
 DECAY = 0.025
-RATE = 0.02
+RATE, STEADYING_RATE = 0.02, 0.005
+# A net between the two rounds' results errs less on real pictures than either.
+STEADIED_SHARE = 0.3
 HAZY, OTHERS = 144, 112  # in a batch
 
 
@@ -41,7 +43,9 @@ def as_graph(work: Callable[[], None]) -> Callable[[], None]:
     return replay
 
 
-def train(pool: Examples, start: net.Weights, steps: int) -> net.Weights:
+def train(
+    pool: Examples, start: net.Weights, shares: dict[str, float], steps: int, peak: float
+) -> net.Weights:
     device, nets = pool["level"].device, len(start["answer"])
     is_hazy = pool["level"] + pool["is_real"] > 0
     kinds = (is_hazy.nonzero()[:, 0], HAZY), ((~is_hazy).nonzero()[:, 0], OTHERS)
@@ -55,7 +59,7 @@ def train(pool: Examples, start: net.Weights, steps: int) -> net.Weights:
         picked = torch.cat([of[torch.randint(len(of), (n,), device=device)] for of, n in kinds])
         terms, _ = judge(weights, {name: values[picked] for name, values in pool.items()}, HAZY)
         # The scale keeps half-precision gradients from vanishing. The step ignores it.
-        loss = 16 * torch.cat([share * terms[name] for name, share in TERMS.items()], 1).sum()
+        loss = 16 * torch.cat([share * terms[name] for name, share in shares.items()], 1).sum()
         found = torch.autograd.grad(loss, list(weights.values()))
         with torch.no_grad():
             for padded, gradient in zip(gradients, found, strict=True):
@@ -68,7 +72,7 @@ def train(pool: Examples, start: net.Weights, steps: int) -> net.Weights:
 
     repeat = as_graph(learn) if device.type == "cuda" else learn
     for step in range(steps):
-        rate.fill_(RATE * min((step + 1) / 50, 1) * (1 - step / steps))
+        rate.fill_(peak * min((step + 1) / 50, 1) * (1 - step / steps))
         repeat()
     return {name: layer.detach() for name, layer in weights.items()}
 
@@ -113,9 +117,17 @@ def main() -> None:
     # A CPU is quickest on as few pictures as its cache holds.
     device, at_once = ("cuda", 384) if torch.cuda.is_available() else ("cpu", 4)
     seen, held_out = photographs.load(args.photographs, device)
-    pool = examples.make(seen, args.examples, at_once)
-    print(f"examples made after {time.monotonic() - began:.0f} s", flush=True)
-    weights = train(pool, net.initial(args.nets, device), args.steps)
+    first = train(
+        examples.make(seen, args.examples, at_once),
+        net.initial(args.nets, device),
+        TERMS,
+        args.steps,
+        RATE,
+    )
+    print(f"first round done after {time.monotonic() - began:.0f} s", flush=True)
+    pool = examples.make(seen, args.examples * 4 // 5, at_once)
+    second = train(pool, first, STEADYING_TERMS, args.steps * 13 // 28, STEADYING_RATE)
+    weights = {name: layer.lerp(second[name], STEADIED_SHARE) for name, layer in first.items()}
     args.output.mkdir(parents=True, exist_ok=True)
     for i in range(args.nets):
         net.write_header(net.calibrated(weights), i, args.output / f"net_weights_{i}.h")

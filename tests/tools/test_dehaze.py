@@ -211,9 +211,10 @@ def test_odd_sizes_and_uneven_timestamps_are_kept(user, device, encoder):
 @on_both
 def test_the_users_filters_run_before_and_after_ours(user, device):
     user.film("in.mkv", "-c:v ffv1", size="64x48")
-    after = ("--", "-vf", "scale=32:-2", "-filter:v", "[in]hflip[out]", "-c:v", "ffv1")
+    # Plain means, which cannot widen the one code between the twins.
+    after = ("--", "-vf", "scale=32:-2:flags=area", "-filter:v", "[in]hflip[out]", "-c:v", "ffv1")
     user.dehaze("in.mkv", "out.mkv", device, "--before=lutyuv=y=val*0.9", *after)
-    expected = user.samples("in.mkv", "-vf lutyuv=y=val*0.9,dehaze,scale=32:-2,hflip")
+    expected = user.samples("in.mkv", "-vf lutyuv=y=val*0.9,dehaze,scale=32:-2:flags=area,hflip")
     assert np.abs(user.samples("out.mkv").astype(int) - expected).max() <= 1
 
 
