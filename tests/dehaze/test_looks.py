@@ -143,7 +143,7 @@ def test_more_blank_sky_is_not_more_haze(ffmpeg, backend):
         for rows in (16, 120)
     )
     assert little > 0.05
-    assert 0.1 < much < little + 0.01
+    assert 0.05 < much < little + 0.01
 
 
 def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):

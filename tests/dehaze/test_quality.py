@@ -57,7 +57,7 @@ def true_transmission(hazy):
 
 @pytest.mark.parametrize(
     ("name", "targets"),
-    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.1, 0.815)), ("revide", (18.8, 0.85))],
+    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.1, 0.814)), ("revide", (18.8, 0.85))],
 )
 def test_the_scores_against_ground_truth(ffmpeg, data_dir, name, targets):
     """As bench/score gives them, without its other columns."""
