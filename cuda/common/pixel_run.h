@@ -15,12 +15,17 @@ struct PackedSamples {
 
     static CF_DEVICE PackedSamples read(const Sample* global, const Format& format) {
         auto samples = load<PackedSamples>(global);
+        samples.keep_codes(format);
+        return samples;
+    }
+
+    // Drops the unused bits of samples as they were loaded.
+    CF_DEVICE void keep_codes(const Format& format) {
         if constexpr (per_word == 2) {
             CF_UNROLL
-            for (uint32_t& pair : samples.word)
+            for (uint32_t& pair : word)
                 pair = pair >> format.shift & format.max_code() * 0x10001U;
         }
-        return samples;
     }
 
     CF_DEVICE void write(Sample* global, const Format& format) {

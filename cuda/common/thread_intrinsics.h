@@ -66,6 +66,14 @@ CF_DEVICE int highest_bit(uint32_t bits) {
     return static_cast<int>(bits);
 }
 
+// One instruction from Hopper on. clang would regroup a chain of these.
+CF_DEVICE uint32_t max_of_three(uint32_t first, uint32_t second, uint32_t third) {
+    asm("{ .reg .u32 t; max.u32 t, %1, %2; max.u32 %0, %0, t; }"
+        : "+r"(first)
+        : "r"(second), "r"(third));
+    return first;
+}
+
 // 1 or 0.
 CF_DEVICE float is_at_least(float value, float bound) {
     asm("set.ge.f32.f32 %0, %0, %1;" : "+f"(value) : "f"(bound));
@@ -77,6 +85,13 @@ CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
     asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p max.f32 %0, %0, %1; }"
         : "+f"(top)
         : "f"(value), "r"(condition));
+}
+
+// Likewise.
+CF_DEVICE void add_product_if(uint32_t condition, float& sum, float value, float factor) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %3, 0; @p fma.rn.f32 %0, %1, %2, %0; }"
+        : "+f"(sum)
+        : "f"(value), "f"(factor), "r"(condition));
 }
 
 // Has the value worked out by here. clang would move its arithmetic on to its first use, and keep
@@ -134,12 +149,20 @@ CF_DEVICE int highest_bit(uint32_t bits) {
     return 31 - __builtin_clz(bits);
 }
 
+CF_DEVICE uint32_t max_of_three(uint32_t first, uint32_t second, uint32_t third) {
+    return max(first, max(second, third));
+}
+
 CF_DEVICE float is_at_least(float value, float bound) {
     return value >= bound ? 1 : 0;
 }
 
 CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
     top = condition != 0 ? max(top, value) : top;
+}
+
+CF_DEVICE void add_product_if(uint32_t condition, float& sum, float value, float factor) {
+    sum = condition != 0 ? sum + value * factor : sum;
 }
 
 CF_DEVICE void finish_here(float& /*value*/) {}

@@ -9,7 +9,8 @@
 
 namespace cf::dehaze {
 
-// The cell before a pixel, and how far it is to the next. At a tie either choice is right.
+// The cell before a pixel, and how far it is to the next. A cell has an even width, so no
+// pixel lies on its centre, and rounding cannot change the choice.
 struct GridPosition {
     int cell;
     float share;
@@ -34,10 +35,10 @@ class BlockCoeffs {
 public:
     // The whole block makes it, and then waits at sync_block.
     CF_DEVICE BlockCoeffs(const ApplyArgs& args)
-        : left(grid_position(args.grid.position(block_x() * apply_columns)).cell - 1),
-          top(grid_position(args.grid.position(block_y() * args.band.rows)).cell - 1),
+        : left(grid_position(args.grid.position(block_x() * apply_columns)).cell),
+          top(grid_position(args.grid.position(block_y() * args.band.rows)).cell),
           columns_(args.band.cell_columns),
-          coeffs_(static_cast<GuidedCoeffs*>(dynamic_shared()) + 2 * apply_warps * columns_) {
+          coeffs_(static_cast<GuidedCoeffs*>(dynamic_shared()) + args.band.interpolated) {
         for (int i = thread_y() * warp_size + lane(); i < columns_ * args.band.cell_rows;
              i += apply_threads)
             coeffs_[i] = change_at(args, clamp(left + i % columns_, 0, args.grid.width - 1),
@@ -68,9 +69,10 @@ private:
             for (int i = 0; i < batch; i++)
                 rows[i] = load<GuidedCoeffs>(column + i * grid_side);
             CF_UNROLL
-            for (int i = 0; i < batch; i++)
-                if (i <= last - first)
-                    sum = sum + GuidedCoeffs{rows[i].slope * scale, rows[i].offset * scale};
+            for (int i = 0; i < batch; i++) {
+                add_product_if(i <= last - first, sum.slope, rows[i].slope, scale);
+                add_product_if(i <= last - first, sum.offset, rows[i].offset, scale);
+            }
             first += batch;
         };
         // Outside the loop, the first batch shares its wait with the other loads.

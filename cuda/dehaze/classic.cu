@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // mode=classic: the dark channel, its brightest pixel as the airlight A, the veil under A, the
 // guided filter, and J = (I - A) / t + A, all at full size.
-//
-// A minimum over the patch is a pass along the rows and one down the columns, and is taken twice.
 #include "cuda/common/box.h"
 #include "cuda/common/entry.h"
 #include "cuda/dehaze/band_sums.h"
+#include "cuda/dehaze/patch_minima.h"
 #include "cuda/dehaze/run_pair.h"
 
 namespace cf::dehaze::classic {
@@ -13,122 +12,6 @@ namespace {
 
 using Quad = Vector<float, quad>;
 using FixedQuad = Vector<uint16_t, quad>;
-
-CF_DEVICE float lesser(float first, float second) {
-    return min(first, second);
-}
-template <class T>
-CF_DEVICE Vector<T, quad> lesser(Vector<T, quad> first, Vector<T, quad> second) {
-    CF_UNROLL
-    for (int i = 0; i < quad; i++)
-        first[i] = min(first[i], second[i]);
-    return first;
-}
-
-// minima[i] is the least of at(i - radius) to at(i + radius). Neighbouring windows share all but
-// their ends, so each value is read once.
-template <class T, int N, class At>
-CF_DEVICE void minima_within(int radius, const At& at, T (&minima)[N]) {
-    if (2 * radius + 1 < N) {
-        CF_UNROLL
-        for (int i = 0; i < N; i++) {
-            minima[i] = at(i - radius);
-            CF_NO_UNROLL
-            for (int offset = 1 - radius; offset <= radius; offset++)
-                minima[i] = lesser(minima[i], at(i + offset));
-        }
-        return;
-    }
-    minima[N - 1] = at(radius);
-    for (int offset = N - 1 - radius; offset < radius; offset++)
-        minima[N - 1] = lesser(minima[N - 1], at(offset));
-    CF_UNROLL
-    for (int i = N - 2; i >= 0; i--)
-        minima[i] = lesser(minima[i + 1], at(i - radius));
-    T after = at(radius + 1);
-    CF_UNROLL
-    for (int i = 1; i < N; i++) {
-        if (i > 1)
-            after = lesser(after, at(radius + i));
-        minima[i] = lesser(minima[i], after);
-    }
-}
-
-// With the radius known, the loads go out together and their places need no arithmetic.
-template <class T, int N, class At>
-CF_DEVICE void window_minima(int radius, const At& at, T (&minima)[N]) {
-    if (radius == usual_patch_radius)
-        minima_within(usual_patch_radius, at, minima);
-    else
-        minima_within(radius, at, minima);
-}
-
-// A block takes a strip of one row, and each thread a run. value_of(colour) is what the minimum is
-// taken of, and write(x, y, minima, guide) takes the run's results.
-template <class L, class Value, class Write>
-CF_DEVICE void row_minima(const Args& args, const Value& value_of, const Write& write) {
-    // Runs of padding on each side spare every read a test.
-    constexpr int margin = max_radius / run_pixels + 2;
-    constexpr float outside = 2; // above every value
-    CF_SHARED float values[run_pixels][row_threads + 2 * margin];
-    const Image& input = args.job.input;
-    const BoxShape& shape = args.rows;
-    const int begin = block_x() * shape.strip_columns;
-    const int x = max(begin - shape.halo, 0) + thread_x() * run_pixels;
-    const int y = block_y();
-
-    Vector<float, run_pixels> own;
-    Vector<uint32_t, run_pixels> guide;
-    PixelRun<L> run;
-    if (x < shape.width)
-        run.read(input, x, y);
-    CF_UNROLL
-    for (int i = 0; i < run_pixels; i++) {
-        const auto code = [&](int c) { return run.at(input.format, c, i); };
-        const Rgb colour = args.job.colour.rgb(code(0), code(1), code(2));
-        own[i] = value_of(colour);
-        guide[i] = guide_of(colour);
-    }
-    CF_UNROLL
-    for (int i = 0; i < run_pixels; i++)
-        values[i][margin + thread_x()] = x + i < shape.width ? own[i] : outside;
-    if (thread_x() < margin)
-        for (auto& column : values)
-            column[thread_x()] = column[margin + row_threads + thread_x()] = outside;
-    sync_block();
-    if (x < begin || x >= min(begin + shape.strip_columns, shape.width))
-        return;
-
-    window_minima(
-        shape.radius,
-        [&](int offset) {
-            const auto index = static_cast<unsigned>(margin * run_pixels + offset);
-            return values[index % run_pixels][index / run_pixels + thread_x()];
-        },
-        own.value);
-    write(x, y, own, guide);
-}
-
-// A thread takes a quad of columns down column_rows rows, and calls take(x, y, minima) for each.
-template <class T, class Take>
-CF_DEVICE void column_minima(const BoxShape& shape, Plane<T> rows, const Take& take) {
-    const int x = (block_x() * column_threads + thread_x()) * quad;
-    // The last rows were written last, and are still in the cache.
-    const int top = align_up(shape.height, column_rows) - (block_y() + 1) * column_rows;
-    if (x >= shape.width)
-        return;
-    Vector<T, quad> minima[column_rows];
-    window_minima(
-        shape.radius,
-        [&](int offset) {
-            return load<Vector<T, quad>>(rows.row(clamp(top + offset, 0, shape.height - 1)) + x);
-        },
-        minima);
-    CF_UNROLL
-    for (int i = 0; i < column_rows; i++)
-        if (top + i < shape.height)
-            take(x, top + i, minima[i]);
-}
 
 struct Guided {
     Vector<uint32_t, quad> guide;
@@ -157,6 +40,31 @@ CF_DEVICE void fit(const Args& args) {
             store(args.lines.row(y) + x, lines);
             band.add(x, y, lines);
         });
+}
+
+// take(x, y, transmission, own) gets each quad, with read_own(x, y).
+template <class ReadOwn, class Take>
+CF_DEVICE void refine(const Args& args, const ReadOwn& read_own, const Take& take) {
+    struct Own {
+        Vector<uint32_t, quad> guide;
+        decltype(read_own(0, 0)) rest;
+    };
+    box_sums<LineSums, box_threads, quad, Border::clip>(
+        args.box, [&](int x, int y) { return load<Vector<Line, quad>>(args.lines.row(y) + x); },
+        [](const Vector<Line, quad>& lines, int i) { return sums_of(lines[i]); },
+        [&](int x, int y) {
+            return Own{load<Vector<uint32_t, quad>>(args.guide.row(y) + x), read_own(x, y)};
+        },
+        [&](int x, int y, const LineSums* sums, const Own& own) {
+            Quad transmission;
+            CF_UNROLL
+            for (int i = 0; i < quad; i++)
+                transmission[i] =
+                    refined_transmission(sums[i], args.box.count(min(x + i, args.box.width - 1), y),
+                                         own.guide[i], args.job.plan);
+            take(x, y, transmission, own.rest);
+        },
+        [&](int x) { return BandSums(args).first_window(x); });
 }
 
 } // namespace
@@ -195,13 +103,16 @@ CF_KERNEL(classic_airlight, thumbnail_zones) {
     if (args.job.plan.temporal > 0)
         zones[thread_x()] = zone_of(args.job, thread_x());
     sync_block();
-    if (thread_x() == 0)
-        args.scene->airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
-                                            [&](int zone) { return zones[zone]; });
+    if (thread_x() > 0)
+        return;
+    const Rgb airlight = airlight_for(args.job, args.totals->airlight_key, *args.history,
+                                      [&](int zone) { return zones[zone]; });
+    args.scene->airlight = airlight;
+    args.totals->airlight_reciprocal = reciprocal(airlight);
 }
 
 CF_COLOUR_KERNELS(classic_veil_rows, row_threads) {
-    const Rgb scale = reciprocal(args.scene->airlight);
+    const Rgb scale = args.totals->airlight_reciprocal;
     row_minima<L>(
         args, [&](const Rgb& colour) { return veil_of(colour, scale); },
         [&](int x, int y, const auto& veil, const auto& guide) {
@@ -248,20 +159,47 @@ CF_KERNEL(classic_fit_narrow, box_threads, box_blocks_per_sm) {
 
 // Each pixel's transmission overwrites its guide, which no other thread reads.
 CF_KERNEL(classic_refine, box_threads, box_blocks_per_sm) {
-    box_sums<LineSums, box_threads, quad, Border::clip>(
-        args.box, [&](int x, int y) { return load<Vector<Line, quad>>(args.lines.row(y) + x); },
-        [](const Vector<Line, quad>& lines, int i) { return sums_of(lines[i]); },
-        [&](int x, int y) { return load<Vector<uint32_t, quad>>(args.guide.row(y) + x); },
-        [&](int x, int y, const LineSums* sums, const Vector<uint32_t, quad>& guide) {
-            Quad transmission;
+    refine(
+        args, [](int /*x*/, int /*y*/) { return 0; },
+        [&](int x, int y, const Quad& transmission, int /*own*/) {
+            store(args.map.row(y) + x, transmission);
+        });
+}
+
+// Refines and solves at once, which spares the map's bytes. A band starts on an even row.
+CF_KERNEL(classic_clear_nv12, box_threads, box_blocks_per_sm) {
+    using Codes = PackedSamples<uint8_t, quad>;
+    Job job = args.job;
+    assume_sdr_nv12(job.input.format, job.colour);
+    const auto scene = load<Scene>(args.scene);
+    const Channel channels[] = {channel_of(job, scene, 0), channel_of(job, scene, 1),
+                                channel_of(job, scene, 2)};
+    Vector<float, quad / 2> above{}; // the sums of the transmission in pairs
+    refine(
+        args,
+        [&](int x, int y) {
+            return Vector<Codes, 2>{{load<Codes>(job.input.row<uint8_t>(0, y) + x),
+                                     load<Codes>(job.input.row<uint8_t>(1, y >> 1) + x)}};
+        },
+        [&](int x, int y, const Quad& transmission, Vector<Codes, 2> codes) {
+            const auto solve = [&](int c, int i, float t) {
+                Codes& own = codes[min(c, 1)];
+                own.set(i, channels[c].solve(own.get(i), stretch_of(t, false)));
+            };
             CF_UNROLL
             for (int i = 0; i < quad; i++)
-                transmission[i] =
-                    refined_transmission(sums[i], args.box.count(min(x + i, args.box.width - 1), y),
-                                         guide[i], args.job.plan);
-            store(args.map.row(y) + x, transmission);
-        },
-        [&](int x) { return BandSums(args).first_window(x); });
+                solve(0, i, transmission[i]);
+            store(job.output.row<uint8_t>(0, y) + x, codes[0]);
+            const Vector<float, quad / 2> pairs{
+                {transmission[0] + transmission[1], transmission[2] + transmission[3]}};
+            if ((y & 1) == 1) {
+                CF_UNROLL
+                for (int i = 0; i < quad; i++)
+                    solve(1 + i % 2, i, (above[i / 2] + pairs[i / 2]) * 0.25f);
+                store(job.output.row<uint8_t>(1, y >> 1) + x, codes[1]);
+            }
+            above = pairs;
+        });
 }
 
 CF_COLOUR_KERNELS(classic_apply, apply_threads) {

@@ -2,54 +2,11 @@
 // The full-size pass of mode=auto where clears_420 holds. Issue slots bound it, so a thread walks
 // down its own rows and keeps its columns' coefficients in registers.
 #include "cuda/common/entry.h"
-#include "cuda/dehaze/block_coeffs.h"
 #include "cuda/dehaze/clearing.h"
+#include "cuda/dehaze/column_coeffs.h"
 
 namespace cf::dehaze {
 namespace {
-
-// The coefficients of a run's columns, between two rows of cells.
-class ColumnCoeffs {
-public:
-    CF_DEVICE ColumnCoeffs(const BlockCoeffs& band, const Grid& grid, int x)
-        : band_(band), grid_(grid), start_(grid.position(x) - static_cast<float>(band.left)) {}
-
-    // Returns how far down between them the row of pixels lies. It keeps convert(coefficients).
-    template <class Convert>
-    CF_DEVICE float move_to(int y, const Convert& convert) {
-        const GridPosition down = grid_position(grid_.position(y));
-        if (down.cell == cell_row_)
-            return down.share;
-        cell_row_ = down.cell;
-        finish_here(start_); // or the columns' positions are worked out for every row
-        CF_UNROLL
-        for (int i = 0; i < run_pixels; i++) {
-            const GridPosition across =
-                grid_position(start_ + static_cast<float>(i) * grid_.cells_per_pixel);
-            const auto in_row = [&](int row) {
-                return convert(between(band_.at(across.cell, row), band_.at(across.cell + 1, row),
-                                       across.share));
-            };
-            const GuidedCoeffs below = in_row(down.cell + 1);
-            above_[i] = in_row(down.cell);
-            change_[i] = {below.slope - above_[i].slope, below.offset - above_[i].offset};
-        }
-        return down.share;
-    }
-
-    CF_DEVICE GuidedCoeffs at(int i, float share) const {
-        return {above_[i].slope + change_[i].slope * share,
-                above_[i].offset + change_[i].offset * share};
-    }
-
-private:
-    const BlockCoeffs& band_;
-    const Grid& grid_;
-    float start_;
-    int cell_row_ = -2; // none
-    GuidedCoeffs above_[run_pixels]{};
-    GuidedCoeffs change_[run_pixels]{};
-};
 
 // Two rows of a run, and their chroma.
 template <class L>
@@ -77,42 +34,49 @@ public:
             at_[p] = image.row<Sample>(p, y / 2) + x / Rows::chroma_planes;
     }
 
-    CF_DEVICE Rows read() {
+    // Nothing is done to them yet, which would wait for their arrival.
+    CF_DEVICE Rows read() const {
         Rows rows;
         CF_UNROLL
-        for (auto& row : rows.luma)
-            row = Rows::Luma::read(step(0), image_.format);
+        for (int row = 0; row < 2; row++)
+            rows.luma[row] = load<typename Rows::Luma>(below(0, row));
         CF_UNROLL
         for (int p = 0; p < Rows::chroma_planes; p++)
-            rows.chroma[p] = Rows::Chroma::read(step(1 + p), image_.format);
+            rows.chroma[p] = load<typename Rows::Chroma>(at_[1 + p]);
         return rows;
     }
 
-    CF_DEVICE void write(Rows rows) {
+    CF_DEVICE void write(Rows rows) const {
         CF_UNROLL
-        for (auto& row : rows.luma)
-            row.write(step(0), image_.format);
+        for (int row = 0; row < 2; row++)
+            rows.luma[row].write(below(0, row), image_.format);
         CF_UNROLL
         for (int p = 0; p < Rows::chroma_planes; p++)
-            rows.chroma[p].write(step(1 + p), image_.format);
+            rows.chroma[p].write(at_[1 + p], image_.format);
+    }
+
+    CF_DEVICE void move_down(int pairs) {
+        CF_UNROLL
+        for (int p = 0; p <= Rows::chroma_planes; p++)
+            at_[p] = below(p, p == 0 ? 2 * pairs : pairs);
     }
 
 private:
-    CF_DEVICE Sample* step(int plane) {
-        Sample* const row = at_[plane];
-        at_[plane] =
-            reinterpret_cast<Sample*>(reinterpret_cast<uint8_t*>(row) + image_.pitch[plane]);
-        return row;
+    CF_DEVICE Sample* below(int plane, int rows) const {
+        return reinterpret_cast<Sample*>(reinterpret_cast<uint8_t*>(at_[plane]) +
+                                         ptrdiff_t{rows} * image_.pitch[plane]);
     }
 
     const Image& image_;
     Sample* at_[1 + Rows::chroma_planes];
 };
 
-// Replaces each sample with change(its place, it).
+// Replaces each sample, as it was loaded, with change(its place, it).
 template <class Sample, int N, class Change>
-CF_DEVICE void change_each(PackedSamples<Sample, N>& samples, float ground, const Change& change) {
+CF_DEVICE void change_each(PackedSamples<Sample, N>& samples, const Format& format, float ground,
+                           const Change& change) {
     constexpr int per_word = PackedSamples<Sample, N>::per_word;
+    samples.keep_codes(format);
     CF_UNROLL
     for (int w = 0; w < N / per_word; w++) {
         uint32_t results[per_word];
@@ -139,52 +103,53 @@ CF_DEVICE void clear(const ApplyArgs& args) {
     const int end = top + 2 * ((thread_y() + 1) * pairs / apply_warps);
     const bool has_work = x < job.input.width && begin < end;
     Walker<L> input(job.input, x, begin);
-    RowPair<L> next{};
+    RowPair<L> rows{};
     if (has_work)
-        next = input.read();
+        rows = input.read();
 
-    // The last warp seldom has a cell to sum, so this wait holds nothing up.
-    CF_SHARED Verdict shared_verdict;
+    // The last warp seldom has a cell to sum, so this holds nothing up.
+    CF_SHARED Clearing shared_clearing;
     if (thread_y() == apply_warps - 1 && lane() == 0)
-        shared_verdict = load<Verdict>(args.verdict);
+        shared_clearing = Clearing(job, load<Verdict>(args.verdict));
     const BlockCoeffs band(args);
+    sync_block();
+    const Clearing clearing = read_whole(&shared_clearing);
+    ColumnCoeffs::spread(args, band,
+                         [&](const GuidedCoeffs& change) { return clearing.line_of(change); });
     sync_block();
     if (!has_work)
         return;
 
-    const Verdict verdict = shared_verdict;
-    const Clearing clearing(job, verdict);
-    const auto convert = [&](const GuidedCoeffs& change) {
-        return clearing.from_airlight(with_amount(change, verdict, job.plan));
-    };
     // The compiler must not know this value: see Planted.
     const float ground = Planted<typename L::Sample>::soil + 0 * job.plan.floor;
     Walker<L> output(job.output, x, begin);
-    ColumnCoeffs columns(band, args.grid, x);
+    ColumnCoeffs columns(band, args.grid, begin);
     CF_NO_UNROLL
     for (int y = begin; y < end; y += 2) {
-        RowPair<L> rows = next;
-        if (y + 2 < end)
-            next = input.read();
         Gains sums[run_pixels / 2];
         CF_UNROLL
         for (int row = 0; row < 2; row++) {
-            const float share = columns.move_to(y + row, convert);
-            change_each(rows.luma[row], ground, [&](int i, auto code) {
+            columns.move_down();
+            change_each(rows.luma[row], job.input.format, ground, [&](int i, auto code) {
                 Gains gains;
-                const uint32_t result = clearing.luma(code, columns.at(i, share), gains);
+                const uint32_t result = clearing.luma(code, columns.at(i), gains);
                 sums[i / 2] = row == 0 && i % 2 == 0 ? gains : sums[i / 2] + gains;
                 return result;
             });
         }
         CF_UNROLL
         for (int p = 0; p < RowPair<L>::chroma_planes; p++)
-            change_each(rows.chroma[p], ground, [&](int i, auto code) {
+            change_each(rows.chroma[p], job.input.format, ground, [&](int i, auto code) {
                 return RowPair<L>::chroma_planes == 1
                            ? clearing.chroma(1 + i % 2, code, sums[i / 2])
                            : clearing.chroma(1 + p, code, sums[i]);
             });
-        output.write(rows);
+        // The last rows are read again, which costs less than a test.
+        const RowPair<L> cleared = rows;
+        input.move_down(y + 2 < end);
+        rows = input.read();
+        output.write(cleared);
+        output.move_down(1);
     }
 }
 

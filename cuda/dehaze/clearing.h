@@ -47,20 +47,20 @@ using Gains = Vector<float, 2>;
 
 // A code outside the nominal range would be moved further out, so it stays: each result is the
 // code plus the change of its saturated value.
-class Clearing {
+class alignas(16) Clearing {
 public:
+    Clearing() = default;
     CF_DEVICE Clearing(const Job& job, const Verdict& verdict)
         : scales_{Scale(channel_of(job, verdict, 0)), Scale(channel_of(job, verdict, 1)),
                   Scale(channel_of(job, verdict, 2))},
-          floor_(job.plan.floor), lift_(verdict.finish.lift),
+          floor_(job.plan.floor), amount_(verdict.finish.amount), lift_(verdict.finish.lift),
           least_(from_airlight({verdict.shadow_slope, 1})) {}
 
-    // From a line in luma to one in its distance from the airlight's.
-    CF_DEVICE GuidedCoeffs from_airlight(const GuidedCoeffs& line) const {
-        return {line.slope, line.offset + line.slope * scales_[0].airlight};
+    // From what BlockCoeffs gives to the `own` below.
+    CF_DEVICE GuidedCoeffs line_of(const GuidedCoeffs& change) const {
+        return from_airlight(scaled_coeffs(change, amount_));
     }
 
-    // `own` is from_airlight.
     template <class Code>
     CF_DEVICE uint32_t luma(Code code, const GuidedCoeffs& own, Gains& gains) const {
         const Scale& in = scales_[0];
@@ -86,7 +86,13 @@ public:
     }
 
 private:
+    // From a line in luma to one in its distance from the airlight's.
+    CF_DEVICE GuidedCoeffs from_airlight(const GuidedCoeffs& line) const {
+        return {line.slope, line.offset + line.slope * scales_[0].airlight};
+    }
+
     struct Scale {
+        Scale() = default;
         CF_DEVICE explicit Scale(const Channel& channel)
             : range(channel.highest - channel.lowest), unit(fast_reciprocal(range)),
               airlight_code(channel.airlight), airlight((airlight_code - channel.lowest) * unit),
@@ -101,6 +107,7 @@ private:
 
     Scale scales_[3];
     float floor_;
+    float amount_;
     float lift_;
     GuidedCoeffs least_;
 };

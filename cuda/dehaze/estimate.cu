@@ -4,12 +4,13 @@
 // costs more than its work, so there are as few as the sums allow.
 //
 // On the grid a thread block takes a row, and a thread a cell. A sum over the whole grid is left as
-// one term a row, which the next launch adds up: that fixes the order.
+// one term a row, which the next launch adds up: that fixes the order. A block's time also goes by
+// the lines of memory that it asks for, so one launch writes in the order in which the next reads.
 #include "cuda/common/entry.h"
+#include "cuda/dehaze/hidden.h"
 #include "cuda/dehaze/link.h"
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
-#include "cuda/dehaze/screen.h"
 #include "cuda/dehaze/verdict.h"
 
 namespace cf::dehaze {
@@ -22,22 +23,16 @@ CF_KERNEL(dehaze_blacken, hidden_threads) {
     blacken_hidden(args);
 }
 
-// The first block finds the view, and the others screen the cells.
-CF_KERNEL(dehaze_screen, screen_threads, 1) {
-    if (block_x() == 0)
-        find_view(args);
-    else
-        screen_cells(args, (block_x() - 1) * screen_threads + thread_x());
-}
-
-// Three jobs that need nothing of each other. The longest come first.
-CF_KERNEL(dehaze_measure, measure_groups* grid_side, 1) {
+// Four jobs that need nothing of each other. The longest come first.
+CF_KERNEL(dehaze_measure, measure_threads, 1) {
     if (block_y() == 0)
         link_frame(args);
-    else if (block_y() <= regions)
-        look_at_region(args, block_y() - 1);
+    else if (block_y() == 1)
+        sum_earlier(args);
+    else if (block_y() < 2 + regions)
+        look_at_region(args, block_y() - 2);
     else
-        measure_row(args, block_y() - 1 - regions);
+        measure_row(args, block_y() - 2 - regions);
 }
 
 // The first block gives the verdict, and each other one a row of the guided filter.

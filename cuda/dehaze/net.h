@@ -2,8 +2,7 @@
 // The net on a GPU: a block for each region, and then one for the frame.
 #pragma once
 
-#include "cuda/common/reduce.h"
-#include "filters/dehaze/math/kernels.h"
+#include "cuda/dehaze/view_search.h"
 
 namespace cf::dehaze {
 
@@ -13,9 +12,9 @@ struct alignas(16) Values {
     float value[Count];
 };
 
-// A thread's weights for one output of a layer. `Groups` threads share out the places, and `Parts`
-// neighbouring lanes each sum. They are read when it is made, so that hides the wait.
-template <int Groups, int Parts, int Inputs, int Outputs>
+// A thread's weights for one output of a layer. `Groups` threads share out the places. They are
+// read when it is made, so that hides the wait.
+template <int Groups, int Inputs, int Outputs>
 class LayerShare {
 public:
     CF_DEVICE explicit LayerShare(const LayerByOutput<Inputs, Outputs>& layer) {
@@ -24,16 +23,18 @@ public:
         bias_ = load<float>(layer.biases + output());
         CF_UNROLL
         for (int i = 0; i < fours; i++)
-            weights_[i] = load<Words<2>>(&layer.thousandths[output()][input(i)]);
+            weights_[i] = load<Words<2>>(&layer.thousandths[i][output()][4 * part()]);
     }
 
-    // Both are for the whole block, which then waits at sync_block.
-    CF_DEVICE void run(const Values<Inputs>& from, float* to, bool rectifies = true) const {
+    // Both are for the whole block, which then waits at sync_block. put(output, sum) takes each
+    // result.
+    template <class Put>
+    CF_DEVICE void run(const Values<Inputs>& from, const Put& put) const {
         if (!has_work())
             return;
         const float sum = sum_of(from);
         if (part() == 0)
-            to[output()] = rectifies ? max(sum, 0.0f) : sum;
+            put(output(), sum);
     }
 
     // Each group takes four places, and leaves the means and the maxima of their results.
@@ -52,19 +53,19 @@ public:
     }
 
 private:
-    static constexpr int threads = Groups * Outputs * Parts;
-    static constexpr int fours = Inputs / (4 * Parts);
-    static_assert(threads % warp_size == 0 && threads <= measure_groups * grid_side &&
-                  Inputs % (4 * Parts) == 0);
+    static constexpr int parts = LayerByOutput<Inputs, Outputs>::parts;
+    static constexpr int fours = LayerByOutput<Inputs, Outputs>::fours;
+    static constexpr int threads = Groups * Outputs * parts;
+    static_assert(threads % warp_size == 0 && threads <= measure_threads);
 
     static CF_DEVICE bool has_work() { return thread_x() < threads; }
     static CF_DEVICE int digit(unsigned unit, unsigned base) {
         return static_cast<int>(static_cast<unsigned>(thread_x()) / unit % base);
     }
-    static CF_DEVICE int part() { return digit(1, Parts); }
-    static CF_DEVICE int output() { return digit(Parts, Outputs); }
-    static CF_DEVICE int group() { return digit(Parts * Outputs, Groups); }
-    static CF_DEVICE int input(int four) { return 4 * (four * Parts + part()); }
+    static CF_DEVICE int part() { return digit(1, parts); }
+    static CF_DEVICE int output() { return digit(parts, Outputs); }
+    static CF_DEVICE int group() { return digit(parts * Outputs, Groups); }
+    static CF_DEVICE int input(int four) { return 4 * (four * parts + part()); }
 
     CF_DEVICE float sum_of(const Values<Inputs>& from) const {
         float sum = 0;
@@ -80,17 +81,17 @@ private:
             }
         }
         return bias_ +
-               0.001f / 0x10000 * reduce_warp<Parts>(sum, [](float a, float b) { return a + b; });
+               0.001f / 0x10000 * reduce_warp<parts>(sum, [](float a, float b) { return a + b; });
     }
 
     float bias_ = 0;
     Words<2> weights_[fours] = {};
 };
 
-template <int Groups, int Parts, int Inputs, int Outputs>
-CF_DEVICE LayerShare<Groups, Parts, Inputs, Outputs>
+template <int Groups = 1, int Inputs, int Outputs>
+CF_DEVICE LayerShare<Groups, Inputs, Outputs>
 share_of(const LayerByOutput<Inputs, Outputs>& layer) {
-    return LayerShare<Groups, Parts, Inputs, Outputs>(layer);
+    return LayerShare<Groups, Inputs, Outputs>(layer);
 }
 
 // The block's last warps find the features, while the first ones fetch their weights.
@@ -99,23 +100,41 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
     CF_SHARED Values<spot_inputs> spots[region_spots];
     CF_SHARED Values<2 * spot_channels> quarters[4];
     CF_SHARED Values<2 * quarter_channels> whole;
-    if (const int point = thread_x() - (measure_groups * grid_side - region_points); point >= 0) {
-        points[point] =
-            features_at(args.cells, args.grid, load<View>(&args.findings->view), region, point);
+    const ViewSearch search(args);
+    const int point = thread_x() - (measure_threads - region_points);
+    const auto cells_in = [&](const View& view) {
+        return point_cells(args.shrunk.means, args.shrunk.extremes, args.grid, view, region, point);
+    };
+    PointCells cells{};
+    if (point >= 0) {
+        cells = cells_in(search.whole());
+        load_here(cells);
+    }
+    const auto first = share_of<4>(args.net->spots);
+    const auto second = share_of(args.net->quarters);
+    const auto third = share_of(args.net->region);
+    const View view = search.finish();
+    if (point >= 0) {
+        if (search.is_cropped(view))
+            cells = cells_in(view);
+        CF_UNROLL
+        for (int i = 0; i < 4; i++) {
+            cells.means[i] = screened_mean(cells.means[i], view.white);
+            cells.darkest[i] = scaled(cells.darkest[i], fast_reciprocal(view.white));
+        }
+        points[point] = features_of(cells);
         sync_warp();
         CF_UNROLL
-        for (int first = 0; first < features; first += 4)
-            summarise(points + (point & ~3), first + point % 4, spots[point / 4].value);
+        for (int feature = 0; feature < features; feature += 4)
+            summarise(points + (point & ~3), feature + point % 4, spots[point / 4].value);
     }
-    const auto first = share_of<4, 2>(args.net->spots);
-    const auto second = share_of<1, 4>(args.net->quarters);
-    const auto third = share_of<1, 8>(args.net->region);
     sync_block();
     first.run_pooled(spots, quarters);
     sync_block();
     second.run_pooled(quarters, &whole);
     sync_block();
-    third.run(whole, reinterpret_cast<float*>(args.findings->ballots[region]), false);
+    third.run(whole,
+              [&](int i, float sum) { args.findings->ballots[i >> 2][region][i & 3] = sum; });
 }
 
 constexpr int pool_threads = sides * votes * regions_across;
@@ -135,7 +154,7 @@ CF_DEVICE void pool_regions(const EstimateArgs& args, Values<net_width> (&of_sid
     CF_UNROLL
     for (int row = 0; row < regions_down; row++)
         sums = sums +
-               weighed(load<Ballot>(&args.findings->ballots[row * regions_across + column][vote]),
+               weighed(load<Ballot>(&args.findings->ballots[vote][row * regions_across + column]),
                        leanings, place_of(column, row, side));
     sums = reduce_warp<regions_across>(sums, [](auto a, auto b) { return a + b; });
     if (column > 0)

@@ -62,7 +62,7 @@ private:
         CF_UNROLL
         for (int i = 0; i < batch; i++) {
             const int index = min(row(first, i), last_) * args_.grid.width + x_;
-            cells.means[i] = load<Mean>(args_.cells.means + index);
+            cells.means[i] = load<Mean>(args_.means + index);
             cells.patches[i] = load<Patch>(args_.patches + index);
         }
         return cells;
@@ -128,7 +128,7 @@ private:
         if (!is_owner_)
             return;
         const auto patch = load<Patch>(args_.patches + index_);
-        const float amount = removal(args_.colour, load<Mean>(args_.cells.means + index_), patch);
+        const float amount = removal(args_.colour, load<Mean>(args_.means + index_), patch);
         args_.coeffs->row_sums[y_][x_] = {
             0, unrefined_coeffs(amount, patch, verdict, args_.plan).offset - 1};
         args_.coeffs->scales[y_][x_] = 1;

@@ -7,12 +7,18 @@
 
 namespace cf::dehaze {
 
+// They all have one weight.
+struct alignas(16) EarlierSums {
+    EarlierSum of[Measures::count];
+};
+
 struct Steered {
     View view;
     Steering steering;
     Lighting lighting;
     Removal own;
     Removal steadied;
+    EarlierSums earlier;
 };
 
 // For threads from pool_threads on, which then wait at sync_block.
@@ -33,22 +39,17 @@ CF_DEVICE void sum_rows(const EstimateArgs& args, Sums& totals) {
         totals[term] = sum;
 }
 
-// The EarlierSums of the measures that a Removal needs. They all have one weight.
-struct alignas(16) EarlierSteering {
-    static constexpr int count = (sizeof(Steering) + sizeof(Rgb)) / sizeof(float);
-    float sums[count];
-    float weight;
-};
-
 // The frame's own, or that of its mean with the earlier ones.
 CF_DEVICE Removal removal_of(const EstimateArgs& args, const Steering& steering,
-                             const Rgb& airlight, float white, const EarlierSteering& earlier,
+                             const Rgb& airlight, float white, const EarlierSums& earlier,
                              bool is_steadied) {
     auto numbers = bit_cast<Numbers>(Measures{steering, scaled(airlight, white), {}, {}});
+    constexpr int needed = (sizeof(Steering) + sizeof(Rgb)) / sizeof(float);
     CF_UNROLL
-    for (int i = 0; i < EarlierSteering::count; i++)
-        numbers[i] = is_steadied ? EarlierSum{earlier.sums[i], earlier.weight}.mean_with(numbers[i])
-                                 : numbers[i];
+    for (int i = 0; i < needed; i++)
+        numbers[i] = is_steadied
+                         ? EarlierSum{earlier.of[i].sum, earlier.of[0].weight}.mean_with(numbers[i])
+                         : numbers[i];
     return removal_for(bit_cast<Measures>(numbers), white, args.colour, args.plan);
 }
 
@@ -56,32 +57,32 @@ CF_DEVICE Removal removal_of(const EstimateArgs& args, const Steering& steering,
 template <class Fetch>
 CF_DEVICE const Steered& steer(const EstimateArgs& args, const Fetch& fetch) {
     CF_SHARED Sums totals;
-    CF_SHARED EarlierSteering earlier;
     CF_SHARED Values<net_width> of_side[sides];
     CF_SHARED Values<2 * net_width> of_sides;
     CF_SHARED Values<net_width> last;
     CF_SHARED Values<answers> answered;
     CF_SHARED Steered steered;
     constexpr int last_warp = fit_threads - warp_size; // has no part in a layer
-    const int number = min(lane(), EarlierSteering::count - 1);
-    const auto own_earlier = load<EarlierSum>(args.findings->earlier + number);
-    // A word for each lane: what all lanes read alike is waited for at once.
-    const int word = lane() % words_in<View>;
-    const auto view_word =
-        load<uint32_t>(reinterpret_cast<const uint32_t*>(&args.findings->view) + word);
-    const auto frame = share_of<1, 8>(args.net->frame);
-    const auto hidden = share_of<1, 8>(args.net->hidden);
-    const auto answer = share_of<1, 16>(args.net->answer);
-    if (thread_x() < pool_threads)
+    const int number = thread_x() - pool_threads;
+    EarlierChoice choice{};
+    if (number < 0) {
         pool_regions(args, of_side);
-    else
+    } else {
+        choice = load<EarlierChoice>(args.findings->earlier + min(number, Measures::count - 1));
+        // A word for each lane: what all lanes read alike is waited for at once.
+        const int word = number % words_in<View>;
+        const auto view_word =
+            load<uint32_t>(reinterpret_cast<const uint32_t*>(&args.findings->view) + word);
+        load_here(choice);
+        load_here(view_word);
         sum_rows(args, totals);
-    if (thread_x() == number)
-        earlier.sums[number] = own_earlier.sum;
-    if (thread_x() == 0)
-        earlier.weight = own_earlier.weight;
-    if (thread_x() == word)
-        reinterpret_cast<uint32_t*>(&steered.view)[word] = view_word;
+        if (number == word)
+            reinterpret_cast<uint32_t*>(&steered.view)[word] = view_word;
+    }
+    // These are needed last, so they must not go out first.
+    const auto frame = share_of(args.net->frame);
+    const auto hidden = share_of(args.net->hidden);
+    const auto answer = share_of(args.net->answer);
     sync_block();
 
     if (const int side = thread_x() - last_warp; side >= 0 && side < sides) {
@@ -92,15 +93,17 @@ CF_DEVICE const Steered& steer(const EstimateArgs& args, const Fetch& fetch) {
             of_side[side].value[i] = overview[i - pooled];
         if (side == 0)
             steered.lighting = lighting;
+    } else if (number >= 0 && number < Measures::count) {
+        steered.earlier.of[number] = choice.chosen(number);
     }
     sync_block();
     frame.run_pooled(of_side, &of_sides);
     sync_block();
-    hidden.run(of_sides, last.value);
+    hidden.run(of_sides, [&](int i, float sum) { last.value[i] = max(sum, 0.0f); });
     sync_block();
-    answer.run(last, answered.value, false);
+    answer.run(last, [&](int i, float sum) { answered.value[i] = sum; });
     // Reads of shared memory would queue behind the caller's loads, so they come first.
-    const auto sums = read_whole(&earlier);
+    const auto sums = read_whole(&steered.earlier);
     const Rgb airlight = steered.lighting.airlight;
     const float white = steered.view.white;
     load_here(airlight);

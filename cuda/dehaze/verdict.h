@@ -23,8 +23,19 @@ CF_DEVICE void record_and_decide(const EstimateArgs& args, const Measures& own,
               decide(bit_cast<Measures>(numbers), white, args.colour, args.plan).verdict);
 }
 
+CF_DEVICE SampleRun read_run(const Lattice& lattice, int run) {
+    SampleRun samples;
+    CF_UNROLL
+    for (int i = 0; i < run_samples; i++) {
+        samples.means[i] = load<Mean>(&lattice.means[i][run]);
+        samples.patches[i] = load<Patch>(&lattice.patches[i][run]);
+        samples.paints[i] = load<float>(&lattice.paints[i][run]);
+    }
+    return samples;
+}
+
 CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
-    const View view = steered.view;
+    const float white = steered.view.white;
     constexpr int tone_count = 2 * tone_terms;
     constexpr int lanes = 16;
     static_assert(tone_count * lanes <= fit_threads && tone_count * lanes % warp_size == 0);
@@ -33,10 +44,9 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
     Parts& parts = *static_cast<Parts*>(dynamic_shared());
     CF_SHARED ToneSums tones;
     const auto plus = [](auto a, auto b) { return a + b; };
-    const auto earlier =
-        load<EarlierSum>(args.findings->earlier + min(lane(), Measures::count - 1));
+    const EarlierSum earlier = steered.earlier.of[min(lane(), Measures::count - 1)];
     if (thread_x() < lattice_runs) {
-        const SampleRun samples(args.cells, args.patches, args.grid, view, thread_x());
+        const SampleRun samples = read_run(args.findings->lattice, thread_x());
         const auto tile = reduce_warp<tile_runs>(
             samples.tile_sums(steered.own, steered.lighting, args.colour), plus);
         const ToneSums own =
@@ -57,9 +67,8 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
     }
     sync_block();
     if (thread_x() < warp_size)
-        record_and_decide(args,
-                          measures_from(steered.steering, steered.lighting, tones, view.white),
-                          earlier, view.white);
+        record_and_decide(args, measures_from(steered.steering, steered.lighting, tones, white),
+                          earlier, white);
 }
 
 } // namespace cf::dehaze

@@ -78,6 +78,19 @@ Step step_to(const Job& job, History& history, int link, float white) {
     return step_from(link, sums, white);
 }
 
+SampleRun sample_run(const GridBuffers& buffers, const Grid& grid, const View& view, int run) {
+    const int y = view.row_behind_bars(grid, SampleRun::row_of(run), lattice_side);
+    SampleRun samples;
+    for (int i = 0; i < run_samples; i++) {
+        const int index = y * grid.width +
+                          view.column_behind_bars(grid, SampleRun::column_of(run, i), lattice_side);
+        samples.means[i] = buffers.means.data()[index];
+        samples.patches[i] = buffers.patches.data()[index];
+        samples.paints[i] = buffers.shades.data()[index].paint;
+    }
+    return samples;
+}
+
 } // namespace
 
 int CpuAuto::prepare(Size size, const Plan& /*plan*/) {
@@ -139,7 +152,7 @@ Measures CpuAuto::measure(const Job& job, const View& view) {
         SampleRun runs[tile_runs];
         TileSums tile{};
         for (int i = 0; i < tile_runs; i++) {
-            runs[i] = {buffers_.cells(), buffers_.patches.data(), grid_, view, first + i};
+            runs[i] = sample_run(buffers_, grid_, view, first + i);
             tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
         }
         ToneSums of_tile{};

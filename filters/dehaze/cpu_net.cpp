@@ -48,7 +48,8 @@ void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& v
         for (int spot = 0; spot < region_spots; spot++) {
             Vector<float, features> points[4];
             for (int i = 0; i < 4; i++)
-                points[i] = features_at(cells, grid, view, region, 4 * spot + i);
+                points[i] = features_of(
+                    point_cells(cells.means, cells.shades, grid, view, region, 4 * spot + i));
             for (int feature = 0; feature < features; feature++)
                 summarise(points, feature, spots + ptrdiff_t{spot} * spot_inputs);
         }

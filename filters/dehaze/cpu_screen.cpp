@@ -52,7 +52,10 @@ View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
     int bars[BarSearch::sides] = {};
     for (int side = 0; side < BarSearch::sides; side++) {
         const BarSearch search(shrunk.means, grid, side);
-        for (int line = 0; line < BarSearch::most_lines; line++)
+        bool is_flat = true;
+        for (int i = 0; i < BarSearch::samples; i++)
+            is_flat = is_flat && BarSearch::is_alike(search.distance_at(0, i), white);
+        for (int line = 0; is_flat && line < BarSearch::most_lines; line++)
             bars[side] = max(bars[side], search.depth_at(line, white));
     }
     return view_inside(grid, bars, white);

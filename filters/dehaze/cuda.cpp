@@ -28,12 +28,13 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
         min(shrink_columns / grid_.scale() / cells_per_run * cells_per_run, max_block_cells);
     block_cells_ =
         align_up(ceil_div(grid_.width, ceil_div(grid_.width, most_cells)), cells_per_run);
-    const auto band = [&](int blocks_per_sm) {
-        return band_for(size.width, size.height, grid_, blocks_per_sm * gpu_.multiprocessors());
+    const auto band = [&](int blocks_per_sm, FirstAxis first) {
+        return band_for(size.width, size.height, grid_, blocks_per_sm * gpu_.multiprocessors(),
+                        first);
     };
-    sdr_band_ = band(sdr_blocks_per_sm);
-    hdr_band_ = band(hdr_blocks_per_sm);
-    clear_band_ = band(clear_blocks_per_sm);
+    sdr_band_ = band(sdr_blocks_per_sm, FirstAxis::down);
+    hdr_band_ = band(hdr_blocks_per_sm, FirstAxis::down);
+    clear_band_ = band(clear_blocks_per_sm, FirstAxis::across);
     CF_TRY(buffers_.reserve(gpu_, grid_));
     CF_TRY(coeffs_.reserve(gpu_, 1));
     CF_TRY(findings_.reserve(gpu_, 1));
@@ -45,7 +46,8 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
 }
 
 int GpuAuto::blacken_hidden(const Image& input) {
-    const HiddenArgs args{input, grid_, buffers_.shrunk(), buffers_.is_hidden.data()};
+    const HiddenArgs args{input, grid_, buffers_.shrunk(), buffers_.trust.data(),
+                          buffers_.is_hidden.data()};
     CF_TRY(gpu_.launch(kernel::dehaze_find_hidden,
                        {ceil_div(grid_.cells() * hidden_lanes, hidden_threads)}, {hidden_threads},
                        args));
@@ -55,11 +57,11 @@ int GpuAuto::blacken_hidden(const Image& input) {
 
 int GpuAuto::estimate(const Job& job) {
     if (!job.plan.changes_nothing())
-        CF_TRY(gpu_.preload({shrink_kernel(job), kernel::dehaze_screen, kernel::dehaze_measure,
-                             kernel::dehaze_fit, apply_kernel(job)}));
-    CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
-                       {shrink_runs, 2},
-                       {job.input, job.colour, grid_, block_cells_, buffers_.shrunk()}));
+        CF_TRY(gpu_.preload(
+            {shrink_kernel(job), kernel::dehaze_measure, kernel::dehaze_fit, apply_kernel(job)}));
+    CF_TRY(gpu_.launch(
+        shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height}, {shrink_runs, 2},
+        {job.input, job.colour, grid_, block_cells_, buffers_.shrunk(), buffers_.trust.data()}));
     if (job.input.format.has_alpha)
         CF_TRY(blacken_hidden(job.input));
 
@@ -68,16 +70,15 @@ int GpuAuto::estimate(const Job& job) {
                             job.cursor,
                             grid_,
                             buffers_.shrunk(),
-                            buffers_.cells(),
+                            buffers_.trust.data(),
+                            buffers_.means.data(),
                             buffers_.patches.data(),
                             net_.data(),
                             buffers_.history.data(),
                             findings_.data(),
                             coeffs_.data()};
-    CF_TRY(gpu_.launch(kernel::dehaze_screen, {ceil_div(grid_.cells(), screen_threads) + 1},
-                       {screen_threads}, args));
-    CF_TRY(gpu_.launch(kernel::dehaze_measure, {1, grid_.height + regions + 1},
-                       {measure_groups * grid_side}, args, measure_shared_bytes));
+    CF_TRY(gpu_.launch(kernel::dehaze_measure, {1, grid_.height + regions + 2}, {measure_threads},
+                       args, measure_shared_bytes));
     return gpu_.launch(kernel::dehaze_fit, {1, grid_.height + 1}, {fit_threads}, args,
                        fit_shared_bytes);
 }
@@ -96,6 +97,7 @@ int GpuClassic::prepare(Size size, const Plan& plan) {
     rows_ = split_box(size.width, size.height, plan.patch_radius, row_threads, run_pixels, 1);
     box_ = split_box(size.width, size.height, plan.guided_radius, box_threads, quad,
                      box_blocks_per_sm * gpu_.multiprocessors());
+    box_.band_rows = align_up(box_.band_rows, 2); // whole rows of chroma
     const size_t pixels = area(align_up(size.width, run_pixels), size.height);
     CF_TRY(veil_.reserve(gpu_, pixels));
     CF_TRY(guide_.reserve(gpu_, pixels));
@@ -124,8 +126,13 @@ int GpuClassic::estimate(const Job& job) {
 
 int GpuClassic::apply(const Job& job) {
     const Args args = args_for(job);
+    const auto& fit = args.box.radius <= max_narrow_radius ? classic_fit_narrow : classic_fit;
+    if (clears_420(job) && is_sdr_nv12(job.input.format, job.colour)) {
+        CF_TRY(gpu_.preload({fit, classic_clear_nv12}));
+        CF_TRY(gpu_.launch(fit, blocks_of(args.box), {box_threads}, args));
+        return gpu_.launch(classic_clear_nv12, blocks_of(args.box), {box_threads}, args);
+    }
     if (job.plan.is_refined()) {
-        const auto& fit = args.box.radius <= max_narrow_radius ? classic_fit_narrow : classic_fit;
         CF_TRY(gpu_.preload({fit, classic_refine, classic_apply[job.input.format]}));
         CF_TRY(gpu_.launch(fit, blocks_of(args.box), {box_threads}, args));
         CF_TRY(gpu_.launch(classic_refine, blocks_of(args.box), {box_threads}, args));

@@ -10,10 +10,11 @@ namespace {
 template <int Inputs, int Outputs>
 constexpr LayerByOutput<Inputs, Outputs> by_output(const Layer<Inputs, Outputs>& layer) {
     LayerByOutput<Inputs, Outputs> result{};
+    constexpr int at_once = Inputs / LayerByOutput<Inputs, Outputs>::fours;
     for (int o = 0; o < Outputs; o++) {
         for (int i = 0; i < Inputs; i++) {
             const float weight = layer.weights[i][o];
-            result.thousandths[o][i] =
+            result.thousandths[i / at_once][o][i % at_once] =
                 static_cast<int16_t>(1000 * weight + (weight < 0 ? -0.5f : 0.5f));
         }
         result.biases[o] = layer.biases[o];

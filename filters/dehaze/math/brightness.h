@@ -22,28 +22,22 @@ using ToneSums = Vector<float, 2 * tone_terms>;
 // The weighted removal, its weight, and the weight in the tones.
 using TileSums = Vector<float, 3>;
 
-class SampleRun {
-public:
-    SampleRun() = default;
-    CF_INLINE SampleRun(const ScreenedPlanes& cells, const Patch* patches, const Grid& grid,
-                        const View& view, int run) {
-        CF_UNROLL
-        for (int i = 0; i < run_samples; i++) {
-            const int index = view.cell_behind_bars(grid, run / lattice_side * run_samples + i,
-                                                    run % lattice_side, lattice_side);
-            means_[i] = read(cells.means + index);
-            paints_[i] = read(&cells.shades[index].paint);
-            patches_[i] = read(patches + index);
-        }
-    }
+struct SampleRun {
+    // Where on the lattice sample i of a run lies.
+    static CF_INLINE int column_of(int run, int i) { return run / lattice_side * run_samples + i; }
+    static CF_INLINE int row_of(int run) { return run % lattice_side; }
+
+    Mean means[run_samples];
+    Patch patches[run_samples];
+    float paints[run_samples];
 
     CF_INLINE TileSums tile_sums(const Removal& removal, const Lighting& lighting,
                                  const Colour& colour) const {
         TileSums sums{};
         CF_UNROLL
         for (int i = 0; i < run_samples; i++) {
-            const float weight = patches_[i].trust + least_weight;
-            sums = sums + TileSums{{weight * removal(colour, means_[i], patches_[i]), weight,
+            const float weight = patches[i].trust + least_weight;
+            sums = sums + TileSums{{weight * removal(colour, means[i], patches[i]), weight,
                                     tone_weight(i, lighting, colour)}};
         }
         return sums;
@@ -60,7 +54,7 @@ public:
         ToneSums sums{};
         CF_UNROLL
         for (int i = 0; i < run_samples; i++) {
-            const float luma = min(colour.luma(means_[i].colour), 1.0f);
+            const float luma = min(colour.luma(means[i].colour), 1.0f);
             const float weight = tone_weight(i, lighting, colour) * share;
             const float darkness = linearstep(0.28f, 0.18f, luma * removal.luma_scale());
             const auto add = [&](int term, float value) {
@@ -86,19 +80,15 @@ private:
     static constexpr float least_weight = 1.0f / 256;
 
     CF_INLINE float tone_weight(int i, const Lighting& lighting, const Colour& colour) const {
-        const float luma = colour.luma(means_[i].colour);
+        const float luma = colour.luma(means[i].colour);
         // What outshines the airlight is a lamp or a logo.
         const float trust =
-            patches_[i].trust * linearstep(0.08f, 0.03f, luma - colour.luma(lighting.airlight));
+            patches[i].trust * linearstep(0.08f, 0.03f, luma - colour.luma(lighting.airlight));
         // So is paint, unless all its tile has some. Encoders flatten shadows too.
-        const float paint = 0.9f * paints_[i] * linearstep(0.25f, 0.35f, luma);
+        const float paint = 0.9f * paints[i] * linearstep(0.25f, 0.35f, luma);
         return least_weight + max(trust * trust * (1 - paint), whiteness(luma) * lighting.blown +
                                                                    dimness(luma) * lighting.unlit);
     }
-
-    Mean means_[run_samples];
-    Patch patches_[run_samples];
-    float paints_[run_samples];
 };
 
 CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,

@@ -28,28 +28,25 @@ struct Ring {
     }
 };
 
-// What one row of points adds to the mean of colour_at(x, y) at `Samples` by `Samples` of a zone.
-template <int Samples, class ColourAt>
-CF_INLINE Vector<float, 3> thumbnail_row(int zone, int row, int width, int height,
-                                         const ColourAt& colour_at) {
-    const auto place = [](int zone_index, int sample, int length) {
-        return (2 * (zone_index * Samples + sample) + 1) * length / (2 * thumbnail_side * Samples);
-    };
-    Vector<float, 3> sum{};
-    [[maybe_unused]] constexpr int in_flight = Samples <= 8 ? Samples : 4;
-    CF_UNROLL_BY(in_flight)
-    for (int column = 0; column < Samples; column++)
-        sum =
-            sum + bit_cast<Vector<float, 3>>(colour_at(place(zone % thumbnail_side, column, width),
-                                                       place(zone / thumbnail_side, row, height)));
-    return sum * (1.0f / (Samples * Samples));
+// Of a zone's sample, along one axis.
+template <int Samples>
+CF_INLINE int thumbnail_place(int zone_index, int sample, int length) {
+    return (2 * (zone_index * Samples + sample) + 1) * length / (2 * thumbnail_side * Samples);
 }
 
+// The mean of colour_at(x, y) at `Samples` by `Samples` points of a zone.
 template <int Samples, class ColourAt>
 CF_INLINE Rgb thumbnail_zone(int zone, int width, int height, const ColourAt& colour_at) {
     Vector<float, 3> mean{};
-    for (int row = 0; row < Samples; row++)
-        mean = mean + thumbnail_row<Samples>(zone, row, width, height, colour_at);
+    for (int row = 0; row < Samples; row++) {
+        const int y = thumbnail_place<Samples>(zone / thumbnail_side, row, height);
+        Vector<float, 3> sum{};
+        CF_UNROLL_BY(4)
+        for (int column = 0; column < Samples; column++)
+            sum = sum + bit_cast<Vector<float, 3>>(colour_at(
+                            thumbnail_place<Samples>(zone % thumbnail_side, column, width), y));
+        mean = mean + sum * (1.0f / (Samples * Samples));
+    }
     return bit_cast<Rgb>(mean);
 }
 

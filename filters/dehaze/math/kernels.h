@@ -34,6 +34,7 @@ struct ShrinkArgs {
     Grid grid;
     int block_cells; // a multiple of cells_per_run, so that each block starts on a run
     CellPlanes cells;
+    float* lit_trust; // each cell's trust, unless the frame is dim
 };
 
 // What decoders give most, which is shrunk by a kernel of its own.
@@ -56,10 +57,10 @@ constexpr int max_block_cells = 2 * shrink_runs / 4;
 // On the grid, a block takes a row, with a thread for each column in each of these groups.
 constexpr int measure_groups = 4;
 constexpr int fit_groups = 4;
-// The block that links frames keeps the records there, and one on a row its cells' Sums.
+// The block that sums the records keeps them there, and one on a row its cells' Sums.
 constexpr size_t measure_shared_bytes = history_slots * sizeof(Record);
 static_assert(grid_side * sizeof(Sums) <= measure_shared_bytes);
-constexpr int screen_threads = BarSearch::sides * BarSearch::most_lines;
+constexpr int measure_threads = measure_groups * grid_side;
 constexpr int fit_threads = fit_groups * grid_side;
 constexpr size_t fit_shared_bytes = fit_threads * sizeof(FitSums);
 // The lanes that share a cell, and the threads of a block, in the search for transparent pixels.
@@ -70,6 +71,7 @@ struct HiddenArgs {
     Image input;
     Grid grid;
     CellPlanes cells;
+    float* lit_trust;
     uint8_t* is_hidden;
 };
 
@@ -82,12 +84,36 @@ struct CoeffParts {
     float scales[grid_side][grid_side];
 };
 
+// One of the measures over the earlier frames, before it is known which of them count.
+struct alignas(16) EarlierChoice {
+    EarlierSum by_link[2];
+    Step step;
+
+    // `i` says which measure it is.
+    CF_INLINE EarlierSum chosen(int i) const {
+        const auto pick = [&](float first, float second) {
+            return step.link == 0 ? 0 : step.link == 1 ? first : second;
+        };
+        return EarlierSum{pick(by_link[0].sum, by_link[1].sum),
+                          pick(by_link[0].weight, by_link[1].weight)}
+            .after(step, i);
+    }
+};
+
+// The cells of every SampleRun, gathered. One block would be slow to read them from the grid.
+struct Lattice {
+    Mean means[run_samples][lattice_runs];
+    Patch patches[run_samples][lattice_runs];
+    float paints[run_samples][lattice_runs];
+};
+
 // What one launch leaves for the next.
 struct Findings {
     View view;
     double row_sums[terms][grid_side];
-    Ballot ballots[regions][votes];
-    EarlierSum earlier[Measures::count];
+    Ballot ballots[votes][regions];
+    EarlierChoice earlier[Measures::count];
+    Lattice lattice;
     Verdict verdict;
 };
 
@@ -97,7 +123,8 @@ struct EstimateArgs {
     HistoryCursor cursor;
     Grid grid;
     CellPlanes shrunk;
-    ScreenedPlanes cells;
+    const float* lit_trust;
+    Mean* means; // screened
     Patch* patches;
     const NetByOutput* net;
     History* history;
@@ -115,21 +142,26 @@ struct Band {
     int rows;
     int cell_columns;
     int cell_rows;
+    int interpolated; // GuidedCoeffs in shared memory, before those of the cells
 
-    // Each warp's CoeffPairs, and then the block's GuidedCoeffs.
     CF_INLINE size_t shared_bytes() const {
-        return cell_columns * (apply_warps * sizeof(CoeffPair) + cell_rows * sizeof(GuidedCoeffs));
+        return (interpolated + cell_columns * cell_rows) * sizeof(GuidedCoeffs);
     }
 };
 
+// Which way a pass interpolates the cells' coefficients first.
+enum class FirstAxis { down, across };
+
 // For about `blocks` blocks.
-CF_INLINE Band band_for(int width, int height, const Grid& grid, int blocks) {
+CF_INLINE Band band_for(int width, int height, const Grid& grid, int blocks, FirstAxis first) {
     const int bands = max(blocks / ceil_div(width, apply_columns), 1);
     // The bound keeps the shared memory small.
     const int rows = clamp(align_up(ceil_div(height, bands), 2), apply_rows, 8 * grid.scale());
-    // The cells under the pixels, the next one, and a spare on each side against rounding.
-    const auto cells = [&](int pixels) { return pixels / grid.scale() + 5; };
-    return {rows, cells(apply_columns), cells(rows)};
+    // The cell before each pixel, and the next one.
+    const auto cells = [&](int pixels) { return ceil_div(pixels - 1, grid.scale()) + 2; };
+    return {rows, cells(apply_columns), cells(rows),
+            first == FirstAxis::down ? 2 * apply_warps * cells(apply_columns)
+                                     : cells(rows) * apply_columns};
 }
 
 struct ApplyArgs {
@@ -144,7 +176,6 @@ CF_DECLARE_KERNEL(dehaze_shrink, dehaze_shrink, ColourKernels<ShrinkArgs>);
 CF_DECLARE_KERNEL(dehaze_shrink, dehaze_shrink_nv12, Kernel<ShrinkArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_find_hidden, Kernel<HiddenArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_blacken, Kernel<HiddenArgs>);
-CF_DECLARE_KERNEL(dehaze_estimate, dehaze_screen, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_measure, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_estimate, dehaze_fit, Kernel<EstimateArgs>);
 CF_DECLARE_KERNEL(dehaze_apply, dehaze_apply, ColourKernels<ApplyArgs>);
@@ -173,6 +204,7 @@ constexpr int band_parts = 3;
 struct Totals {
     uint64_t airlight_key;
     uint64_t veil;
+    Rgb airlight_reciprocal;
 };
 
 struct Args {
@@ -200,6 +232,7 @@ CF_DECLARE_KERNEL(dehaze_classic, classic_haze, Kernel<Args>);
 CF_DECLARE_KERNEL(dehaze_classic, classic_fit, Kernel<Args>);
 CF_DECLARE_KERNEL(dehaze_classic, classic_fit_narrow, Kernel<Args>);
 CF_DECLARE_KERNEL(dehaze_classic, classic_refine, Kernel<Args>);
+CF_DECLARE_KERNEL(dehaze_classic, classic_clear_nv12, Kernel<Args>);
 CF_DECLARE_KERNEL(dehaze_classic, classic_apply, ColourKernels<Args>);
 
 } // namespace classic

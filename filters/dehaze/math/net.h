@@ -32,10 +32,15 @@ struct alignas(16) Layer {
     float biases[Outputs];
 };
 
-// The same as a GPU reads it. A weight has three decimals, so it is held in thousandths.
+// The same as a GPU reads it. A weight has three decimals, so it is held in thousandths. Some lanes
+// share each output, four inputs at a time, and what a warp reads at once lies together.
 template <int Inputs, int Outputs>
 struct alignas(16) LayerByOutput {
-    int16_t thousandths[Outputs][Inputs];
+    static constexpr int parts = Inputs < 32 ? 2 : Outputs < 16 ? 16 : 8;
+    static constexpr int fours = Inputs / (4 * parts);
+    static_assert(Inputs % (4 * parts) == 0);
+
+    int16_t thousandths[fours][Outputs][4 * parts];
     float biases[Outputs];
 };
 
@@ -62,10 +67,17 @@ using NetByOutput = Layers<LayerByOutput>;
 extern const Net trained_net;
 extern const NetByOutput trained_net_by_output;
 
-// A point stands for two by two cells. Those of a region are in Z order. An upright frame is read
-// on its side.
-CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const Grid& grid,
-                                              const View& view, int region, int point) {
+// A point stands for two by two cells.
+struct PointCells {
+    Mean means[4];
+    Rgb darkest[4];
+};
+
+// The points of a region are in Z order. An upright frame is read on its side. `Dark` is Shade or
+// Extremes.
+template <class Dark>
+CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, const Grid& grid,
+                                 const View& view, int region, int point) {
     constexpr int across = regions_across * region_side;
     constexpr int down = regions_down * region_side;
     const auto even_bits = [](int bits) { return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4); };
@@ -77,6 +89,20 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     const int short_side = is_upright ? view.width : view.height;
     const int step_along = is_upright ? grid.width : 1;
     const int step_across = is_upright ? 1 : grid.width;
+    PointCells cells;
+    CF_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const int along = middle_of(2 * x + i % 2, 2 * across, long_side);
+        const int index = origin + along * step_along +
+                          middle_of(2 * y + i / 2, 2 * down, short_side) * step_across;
+        cells.means[i] = read(means + index);
+        cells.darkest[i] = read(darks + index).darkest;
+    }
+    return cells;
+}
+
+// The cells are screened.
+CF_INLINE Vector<float, features> features_of(const PointCells& cells) {
     // The net has learnt these, whatever the frame's own.
     const auto luma_of = [](const Rgb& colour) {
         return 0.299f * colour.value[0] + 0.587f * colour.value[1] + 0.114f * colour.value[2];
@@ -86,13 +112,9 @@ CF_INLINE Vector<float, features> features_at(const ScreenedPlanes& cells, const
     float brightest = 0;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int along = middle_of(2 * x + i % 2, 2 * across, long_side);
-        const int index = origin + along * step_along +
-                          middle_of(2 * y + i / 2, 2 * down, short_side) * step_across;
-        const Mean mean = read(cells.means + index);
-        sum = sum + bit_cast<Vector<float, 4>>(mean);
-        darkest = darker(darkest, read(cells.shades + index).darkest);
-        brightest = max(brightest, luma_of(mean.colour));
+        sum = sum + bit_cast<Vector<float, 4>>(cells.means[i]);
+        darkest = darker(darkest, cells.darkest[i]);
+        brightest = max(brightest, luma_of(cells.means[i].colour));
     }
     const auto mean = bit_cast<Mean>(sum * 0.25f);
     const auto [red, green, blue] = mean.colour.value;

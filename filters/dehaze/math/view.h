@@ -17,17 +17,21 @@ struct alignas(16) View {
     CF_INLINE bool holds(int x, int y) const {
         return x >= left && x < left + width && y >= top && y < top + height;
     }
-    // The cell in the middle of one of `parts` by `parts`, which reach behind a bar with no match
-    // on the far side. Such a bar mostly hides some of the scene, and the line beside it is the
-    // best guess of that.
-    CF_INLINE int cell_behind_bars(const Grid& grid, int x, int y, int parts) const {
-        const auto place = [&](int part, int start, int length, int whole) {
-            const int hidden = (whole - length - 2 * start) * 3 / 4; // below 0 before the start
-            const int offset =
-                min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
-            return start + clamp(offset, 0, length - 1);
-        };
-        return place(y, top, height, grid.height) * grid.width + place(x, left, width, grid.width);
+    // The column or row in the middle of one of `parts`, which reach behind a bar with no match on
+    // the far side. Such a bar mostly hides some of the scene, and the line beside it is the best
+    // guess of that.
+    CF_INLINE int column_behind_bars(const Grid& grid, int part, int parts) const {
+        return behind_bars(part, parts, left, width, grid.width);
+    }
+    CF_INLINE int row_behind_bars(const Grid& grid, int part, int parts) const {
+        return behind_bars(part, parts, top, height, grid.height);
+    }
+
+private:
+    static CF_INLINE int behind_bars(int part, int parts, int start, int length, int whole) {
+        const int hidden = (whole - length - 2 * start) * 3 / 4; // below 0 before the start
+        const int offset = min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
+        return start + clamp(offset, 0, length - 1);
     }
 };
 
@@ -52,57 +56,56 @@ class BarSearch {
 public:
     enum Side { left, right, top, bottom, sides };
     static constexpr int most_lines = grid_side * 2 / 5;
+    static constexpr int samples = 16;         // along a line
+    static constexpr int middle = samples / 2; // the one that the others are compared with
 
     CF_INLINE BarSearch(const Mean* means, const Grid& grid, int side)
         : lines_(side < top ? grid.width : grid.height),
           length_(side < top ? grid.height : grid.width), along_(side < top ? grid.width : 1),
           inwards_((side < top ? 1 : grid.width) * (side % 2 == 0 ? 1 : -1)),
           outermost_(means + (side % 2 == 0 ? 0 : (1 - lines_) * inwards_)),
-          colour_(colour_at(0, samples / 2)) {
+          colour_(read(cell_at(0, middle)).colour) {}
+
+    CF_INLINE const Mean* cell_at(int line, int i) const {
+        return outermost_ + (line * inwards_ + middle_of(i, samples, length_) * along_);
+    }
+    static CF_INLINE float distance(Rgb first, const Rgb& second) {
         CF_UNROLL
-        for (int i = 0; i < samples; i++)
-            spread_ = max(spread_, distance_at(0, i));
+        for (int c = 0; c < 3; c++)
+            first.value[c] = abs(first.value[c] - second.value[c]);
+        return greatest(first);
+    }
+    static CF_INLINE bool is_alike(float distance, float white) {
+        return distance <= 0.0085f * white;
+    }
+    CF_INLINE float distance_at(int line, int i) const {
+        return distance(read(cell_at(line, i)).colour, colour_);
     }
 
-    // The lines to leave out if the bar's last whole one is this, and else 0.
+    // Where all of the outermost line is alike: the lines to leave out if the bar's last whole one
+    // is this, and else 0.
     CF_INLINE int depth_at(int line, float white) const {
-        const float alike = 0.0085f * white;
         const float unlike = 0.025f * white;
         const int depth = line + 2; // the line between may hold both
-        if (spread_ > alike || depth > lines_ * 2 / 5 || length_ < samples)
+        if (depth > lines_ * 2 / 5 || length_ < samples)
             return 0;
         int flat = 0;
         int steps = 0;
-        CF_UNROLL_BY(8)
+        CF_UNROLL_BY(4)
         for (int i = 0; i < samples; i++) {
-            flat += distance_at(line, i) <= alike;
+            flat += is_alike(distance_at(line, i), white);
             steps += distance_at(depth, i) > unlike;
         }
         return flat >= samples - 1 && steps >= samples / 2 ? depth : 0;
     }
 
 private:
-    static constexpr int samples = 16;
-
-    CF_INLINE Rgb colour_at(int line, int i) const {
-        return read(outermost_ + (line * inwards_ + middle_of(i, samples, length_) * along_))
-            .colour;
-    }
-    CF_INLINE float distance_at(int line, int i) const {
-        Rgb other = colour_at(line, i);
-        CF_UNROLL
-        for (int c = 0; c < 3; c++)
-            other.value[c] = abs(other.value[c] - colour_.value[c]);
-        return greatest(other);
-    }
-
     int lines_;
     int length_;
     int along_;
     int inwards_;
     const Mean* outermost_;
     Rgb colour_;
-    float spread_ = 0;
 };
 
 CF_INLINE View view_inside(const Grid& grid, const int (&bars)[BarSearch::sides], float white) {
@@ -137,11 +140,16 @@ struct ScreenedPlanes {
     float* trust;
 };
 
-CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white) {
-    const Transfer transfer = colour.transfer;
+CF_INLINE Mean screened_mean(const Mean& mean, float white) {
     constexpr float noise = 0.001f; // a quarter of a code value at 8 bits
     const float scale = fast_reciprocal(white);
-    const Mean mean{scaled(cell.mean.colour, scale), max(cell.mean.edge * scale - noise, 0.0f)};
+    return {scaled(mean.colour, scale), max(mean.edge * scale - noise, 0.0f)};
+}
+
+CF_INLINE Screened screened(const Cell& cell, const Colour& colour, float white) {
+    const Transfer transfer = colour.transfer;
+    const float scale = fast_reciprocal(white);
+    const Mean mean = screened_mean(cell.mean, white);
     const Rgb darkest = scaled(cell.extremes.darkest, scale);
     const float strongest = greatest(mean.colour);
     // Haze would have faded a pure colour.
