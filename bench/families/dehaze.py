@@ -80,7 +80,7 @@ def opencv_ms(bench: Bench, size: Size) -> float | None:
     )
 
 
-def on_gpu(mode: str, format: str, size: Size, target: float, scratch_mb: float) -> Row:
+def on_gpu(mode: str, format: str, size: Size, target: float | None, scratch_mb: float) -> Row:
     def measure(bench: Bench, result: Result) -> None:
         result.target, result.scratch_limit_mb = target, scratch_mb
         bench.gpu_filter(result, f"dehaze_cuda=mode={mode}", bench.clip(format, size))
@@ -114,6 +114,8 @@ def on_one_thread(bench: Bench, result: Result) -> None:
 ROWS = [
     on_gpu("auto", "nv12", UHD, target=0.035, scratch_mb=16),
     on_gpu("auto", "nv12", FULL_HD, target=0.02, scratch_mb=16),
+    # The same grid with hardly any pixels: what the chain of launches takes by itself.
+    on_gpu("auto", "nv12", Size(320, 180), target=None, scratch_mb=16),
     on_gpu("auto", "p010", UHD, target=0.05, scratch_mb=16),
     on_gpu("classic", "nv12", UHD, target=0.22, scratch_mb=150),
     Row(f"NVDEC and dehaze_cuda, H.264, {UHD}", after_decoder),

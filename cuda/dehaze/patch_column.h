@@ -33,7 +33,7 @@ public:
             float lowest[batch + 2];
             CF_UNROLL
             for (int i = 0; i < batch + 2; i++)
-                lowest[i] = min(min(trusts_[i][0], trusts_[i][1]), trusts_[i][2]);
+                lowest[i] = min(min(trusts_[3 * i], trusts_[3 * i + 1]), trusts_[3 * i + 2]);
             CF_UNROLL
             for (int i = 0; i < batch; i++) {
                 const float trust = view.holds(x_, top_ + i)
@@ -52,18 +52,18 @@ public:
     }
 
 private:
-    using Three = Vector<float, 3>;
     static constexpr int batch = 3; // the whole default patch is in flight at once
+    // Three by three around each cell of a batch, row by row.
+    static constexpr int neighbours = 3 * (batch + 2);
 
     CF_DEVICE int row_start(int i) const {
         return clamp(top_ + i, 0, args_.grid.height - 1) * args_.grid.width;
     }
-
-    // A cell's trust, and that of the two beside it.
-    template <class TrustAt>
-    CF_DEVICE Three across(int i, const TrustAt& trust_at) const {
-        return {{trust_at(row_start(i) + max(x_ - 1, 0)), trust_at(row_start(i) + x_),
-                 trust_at(row_start(i) + min(x_ + 1, args_.grid.width - 1))}};
+    CF_DEVICE int neighbour(int i) const {
+        const int x = i % 3 == 0   ? max(x_ - 1, 0)
+                      : i % 3 == 1 ? x_
+                                   : min(x_ + 1, args_.grid.width - 1);
+        return row_start(i / 3 - 1) + x;
     }
 
     CF_DEVICE void fetch() {
@@ -72,24 +72,23 @@ private:
             darkest_[i] = load<Extremes>(args_.shrunk.extremes + (row_start(i) + x_)).darkest;
         load_here(darkest_);
         CF_UNROLL
-        for (int i = 0; i < batch + 2; i++)
-            trusts_[i] =
-                across(i - 1, [&](int index) { return load<float>(args_.lit_trust + index); });
+        for (int i = 0; i < neighbours; i++)
+            trusts_[i] = load<float>(args_.lit_trust + neighbour(i));
         load_here(trusts_);
     }
 
-    // Few frames are dim, so this is kept short rather than quick.
+    // Few frames are dim, so this is kept short rather than quick. The results shift into place,
+    // since registers have no index.
     CF_DEVICE void screen_again(float white) {
         Colour colour = args_.colour;
         colour.transfer = Transfer::sdr; // as in all that are
         CF_NO_UNROLL
-        for (int row = -1; row <= batch; row++) {
+        for (int next = 0; next < neighbours; next++) {
             CF_UNROLL
-            for (int i = 0; i < batch + 1; i++)
-                trusts_[i] = trusts_[i + 1];
-            trusts_[batch + 1] = across(row, [&](int index) {
-                return screened(read_cell(args_.shrunk, index), colour, white).trust;
-            });
+            for (int i = 1; i < neighbours; i++)
+                trusts_[i - 1] = trusts_[i];
+            trusts_[neighbours - 1] =
+                screened(read_cell(args_.shrunk, neighbour(next)), colour, white).trust;
         }
     }
 
@@ -99,7 +98,7 @@ private:
     const int last_;
     int top_;
     Rgb darkest_[batch];
-    Three trusts_[batch + 2]; // from the row above
+    float trusts_[neighbours];
 };
 
 } // namespace cf::dehaze

@@ -35,11 +35,11 @@ CF_DEVICE void add_to_lattice(const EstimateArgs& args, const View& view, const 
                               int y, int warp) {
     static_assert(lattice_side == warp_size && lattice_side % Warps == 0);
     Lattice& lattice = args.findings->lattice;
-    const int x = view.column_behind_bars(args.grid, lane(), lattice_side);
+    const int x = lattice_line(view.columns(args.grid), lane());
     const int i = lane() % run_samples;
-    CF_UNROLL
+    CF_NO_UNROLL
     for (int first = 0; first < lattice_side; first += Warps) {
-        if (view.row_behind_bars(args.grid, first + warp, lattice_side) != y)
+        if (lattice_line(view.rows(args.grid), first + warp) != y)
             continue;
         const int run = lane() / run_samples * lattice_side + first + warp;
         store(&lattice.means[i][run], read_whole(cells.means + x));

@@ -79,19 +79,24 @@ private:
                          Transfer::sdr);
     }
 
-    // A thread takes one line of one side.
+    // Two lanes take one line of one side.
     CF_DEVICE View inside_bars(const OfSides& spreads, float white) const {
-        constexpr int side_warps = BarSearch::most_lines / warp_size;
+        constexpr int half = BarSearch::samples / 2;
+        constexpr int side_threads = 2 * BarSearch::most_lines;
+        constexpr int side_warps = side_threads / warp_size;
+        static_assert(BarSearch::sides * side_threads <= measure_threads);
         CF_SHARED int depths[BarSearch::sides][side_warps];
-        if (const int side = thread_x() / BarSearch::most_lines; side < BarSearch::sides) {
-            const int line = thread_x() % BarSearch::most_lines;
-            const int own =
-                BarSearch::is_alike(spreads.of[side], white)
-                    ? BarSearch(args_.shrunk.means, args_.grid, side).depth_at(line, white)
-                    : 0;
-            const int depth = reduce_warp(own, [](int a, int b) { return max(a, b); });
+        if (const int side = thread_x() / side_threads; side < BarSearch::sides) {
+            const int line = thread_x() % side_threads / 2;
+            BarSearch::Counts counts{};
+            if (BarSearch::is_alike(spreads.of[side], white))
+                counts = BarSearch(args_.shrunk.means, args_.grid, side)
+                             .counts_at(line, white, lane() % 2 * half, half);
+            counts = counts + shuffle(counts, lane() ^ 1);
+            const int depth = reduce_warp(BarSearch::depth_of(line, counts),
+                                          [](int a, int b) { return max(a, b); });
             if (lane() == 0)
-                depths[side][line / warp_size] = depth;
+                depths[side][2 * line / warp_size] = depth;
         }
         sync_block();
         int bars[BarSearch::sides] = {};

@@ -79,11 +79,11 @@ Step step_to(const Job& job, History& history, int link, float white) {
 }
 
 SampleRun sample_run(const GridBuffers& buffers, const Grid& grid, const View& view, int run) {
-    const int y = view.row_behind_bars(grid, SampleRun::row_of(run), lattice_side);
+    const int y = lattice_line(view.rows(grid), SampleRun::row_of(run));
     SampleRun samples;
     for (int i = 0; i < run_samples; i++) {
-        const int index = y * grid.width +
-                          view.column_behind_bars(grid, SampleRun::column_of(run, i), lattice_side);
+        const int index =
+            y * grid.width + lattice_line(view.columns(grid), SampleRun::column_of(run, i));
         samples.means[i] = buffers.means.data()[index];
         samples.patches[i] = buffers.patches.data()[index];
         samples.paints[i] = buffers.shades.data()[index].paint;

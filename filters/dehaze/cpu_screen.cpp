@@ -56,7 +56,9 @@ View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
         for (int i = 0; i < BarSearch::samples; i++)
             is_flat = is_flat && BarSearch::is_alike(search.distance_at(0, i), white);
         for (int line = 0; is_flat && line < BarSearch::most_lines; line++)
-            bars[side] = max(bars[side], search.depth_at(line, white));
+            bars[side] = max(
+                bars[side],
+                BarSearch::depth_of(line, search.counts_at(line, white, 0, BarSearch::samples)));
     }
     return view_inside(grid, bars, white);
 }

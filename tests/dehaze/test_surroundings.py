@@ -45,10 +45,8 @@ def test_a_graphic_of_any_colour_leaves_the_rest_alone(ffmpeg, photograph, kind)
     for picture, colour in zip(marked, COLOURS, strict=True):
         picture[covered] += (colour - picture[covered]) * mask[covered, None] / 255
     plain, *found = lumas(ffmpeg, [photograph, *marked])
-    # A tenth of the scene is gone behind the banner.
-    limit = 4.5 if kind == "banner" else 3
     rest = cv2.dilate(mask, np.ones((17, 17))) == 0
-    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= limit
+    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= 3
 
 
 def test_a_graphic_does_not_switch_off_the_clearing_behind_a_dashboard(ffmpeg, data_dir):
@@ -68,7 +66,7 @@ def test_nor_does_one_that_lies_across_the_dashboard(ffmpeg, data_dir, box):
         each[box] = colour
     plain, *found = (luma[:290] for luma in lumas(ffmpeg, [picture, *marked]))
     assert np.abs(plain - from_rgb(picture, "yuv420p").planes[0][:290]).mean() > 15
-    assert max(np.abs(luma - plain).mean() for luma in found) <= 4
+    assert max(np.abs(luma - plain).mean() for luma in found) <= 3
 
 
 @pytest.mark.parametrize("sides", [0, 24], ids=["bars", "border"])
@@ -78,6 +76,13 @@ def test_a_frame_of_any_colour_leaves_the_inside_alone(ffmpeg, photograph, sides
     framed[(slice(None), *inside)] = bare = photograph[:, inside[1]]
     (plain,) = lumas(ffmpeg, [bare])
     assert max(np.abs(luma[inside] - plain).mean() for luma in lumas(ffmpeg, framed)) <= 3
+
+
+def test_a_bar_added_on_one_side_leaves_the_rest_alone(ffmpeg, photograph):
+    (plain,) = lumas(ffmpeg, [photograph])
+    padded = np.tile(np.reshape(COLOURS, (-1, 1, 1, 3)), (1, 360, 640, 1))
+    padded[:, :320] = photograph
+    assert max(np.abs(luma[:320] - plain).mean() for luma in lumas(ffmpeg, padded)) <= 3
 
 
 @pytest.mark.parametrize("bars", [((0, 12), (14, 0)), ((12, 0), (0, 14))], ids=str)

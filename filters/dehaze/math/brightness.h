@@ -14,6 +14,10 @@ constexpr int run_samples = 4;
 constexpr int tile_runs = 8;
 constexpr int lattice_runs = lattice_side * lattice_side / run_samples;
 
+CF_INLINE int lattice_line(const Span& span, int part) {
+    return span.line(part, lattice_side, 2);
+}
+
 // The lumas at each amount, their squares, and the weight.
 constexpr int tone_terms = 2 * amounts + 1;
 // Those of all cells, and then of the ones that are far darker than the airlight.
@@ -84,10 +88,12 @@ private:
         // What outshines the airlight is a lamp or a logo.
         const float trust =
             patches[i].trust * linearstep(0.08f, 0.03f, luma - colour.luma(lighting.airlight));
-        // So is paint, unless all its tile has some. Encoders flatten shadows too.
-        const float paint = 0.9f * paints[i] * linearstep(0.25f, 0.35f, luma);
-        return least_weight + max(trust * trust * (1 - paint), whiteness(luma) * lighting.blown +
-                                                                   dimness(luma) * lighting.unlit);
+        // So is paint, unless all its tile has some. Encoders flatten a night's shadows too.
+        const float paint =
+            0.9f * paints[i] * linearstep(0.25f, 0.35f, max(luma, lighting.luma.mean));
+        return least_weight +
+               max(trust * trust * (1 - paint),
+                   whiteness(luma) * lighting.blown + dimness(luma) * lighting.unlit * (1 - paint));
     }
 };
 
@@ -147,7 +153,10 @@ CF_INLINE Finish finish_for(const Measures& measures, float white, const Plan& p
     const float wanted = plan.has_brightness ? plan.brightness * lost
                                              : min(measures.steering.brightness * plan.adapt * lost,
                                                    0.55f - after());
-    finish.lift = saturate(max(least - after(), wanted) * fast_reciprocal(room()));
+    // By day a large lack is not quite made up. Or what a bar hides would move all the rest.
+    const float lack = least - after();
+    const float owed = lerp(lack, min(lack, 0.5f * lack + 0.02f), linearstep(0.36f, 0.44f, before));
+    finish.lift = saturate(max(owed, wanted) * fast_reciprocal(room()));
     return finish;
 }
 

@@ -84,17 +84,19 @@ CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, const Gri
     const int x = region % regions_across * region_side + even_bits(point);
     const int y = region / regions_across * region_side + even_bits(point >> 1);
     const bool is_upright = grid.height > grid.width;
-    const int origin = view.top * grid.width + view.left;
-    const int long_side = is_upright ? view.height : view.width;
-    const int short_side = is_upright ? view.width : view.height;
+    const auto span = [&](bool of_rows) {
+        const Span rows = view.rows(grid);
+        const Span columns = view.columns(grid);
+        return Span{of_rows ? rows.start : columns.start, of_rows ? rows.length : columns.length,
+                    of_rows ? rows.whole : columns.whole};
+    };
     const int step_along = is_upright ? grid.width : 1;
     const int step_across = is_upright ? 1 : grid.width;
     PointCells cells;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int along = middle_of(2 * x + i % 2, 2 * across, long_side);
-        const int index = origin + along * step_along +
-                          middle_of(2 * y + i / 2, 2 * down, short_side) * step_across;
+        const int index = span(is_upright).line(2 * x + i % 2, 2 * across, 1) * step_along +
+                          span(!is_upright).line(2 * y + i / 2, 2 * down, 1) * step_across;
         cells.means[i] = read(means + index);
         cells.darkest[i] = read(darks + index).darkest;
     }

@@ -7,6 +7,22 @@
 
 namespace cf::dehaze {
 
+// The view's columns or rows, among all of the grid's.
+struct Span {
+    int start;
+    int length;
+    int whole;
+
+    // The one in the middle of one of `parts`, which reach some thirds of the way behind a bar with
+    // no match on the far side. Such a bar may hide some of the scene or be added to it, and the
+    // line beside it is the best guess of what it hides.
+    CF_INLINE int line(int part, int parts, int thirds) const {
+        const int hidden = (whole - length - 2 * start) * thirds / 3; // below 0 before the start
+        const int offset = min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
+        return start + clamp(offset, 0, length - 1);
+    }
+};
+
 struct alignas(16) View {
     int left; // in cells
     int top;
@@ -17,22 +33,8 @@ struct alignas(16) View {
     CF_INLINE bool holds(int x, int y) const {
         return x >= left && x < left + width && y >= top && y < top + height;
     }
-    // The column or row in the middle of one of `parts`, which reach behind a bar with no match on
-    // the far side. Such a bar mostly hides some of the scene, and the line beside it is the best
-    // guess of that.
-    CF_INLINE int column_behind_bars(const Grid& grid, int part, int parts) const {
-        return behind_bars(part, parts, left, width, grid.width);
-    }
-    CF_INLINE int row_behind_bars(const Grid& grid, int part, int parts) const {
-        return behind_bars(part, parts, top, height, grid.height);
-    }
-
-private:
-    static CF_INLINE int behind_bars(int part, int parts, int start, int length, int whole) {
-        const int hidden = (whole - length - 2 * start) * 3 / 4; // below 0 before the start
-        const int offset = min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
-        return start + clamp(offset, 0, length - 1);
-    }
+    CF_INLINE Span columns(const Grid& grid) const { return {left, width, grid.width}; }
+    CF_INLINE Span rows(const Grid& grid) const { return {top, height, grid.height}; }
 };
 
 // A frame with one pixel as bright as this is not dim.
@@ -82,21 +84,25 @@ public:
         return distance(read(cell_at(line, i)).colour, colour_);
     }
 
-    // Where all of the outermost line is alike: the lines to leave out if the bar's last whole one
-    // is this, and else 0.
-    CF_INLINE int depth_at(int line, float white) const {
-        const float unlike = 0.025f * white;
-        const int depth = line + 2; // the line between may hold both
-        if (depth > lines_ * 2 / 5 || length_ < samples)
-            return 0;
-        int flat = 0;
-        int steps = 0;
-        CF_UNROLL_BY(4)
-        for (int i = 0; i < samples; i++) {
-            flat += is_alike(distance_at(line, i), white);
-            steps += distance_at(depth, i) > unlike;
+    // Of some samples: how many have the bar's colour on this line, and how many are far from it
+    // two lines further in. The line between may hold both.
+    using Counts = Vector<int, 2>;
+    CF_INLINE Counts counts_at(int line, float white, int first, int count) const {
+        Counts counts{};
+        if (line + 2 > lines_ * 2 / 5 || length_ < samples)
+            return counts;
+        CF_UNROLL_BY(2)
+        for (int i = 0; i < count; i++) {
+            counts[0] += is_alike(distance_at(line, first + i), white);
+            counts[1] += distance_at(line + 2, first + i) > 0.025f * white;
         }
-        return flat >= samples - 1 && steps >= samples / 2 ? depth : 0;
+        return counts;
+    }
+
+    // Where all of the outermost line is alike: the lines to leave out if the bar's last whole one
+    // is this, and else 0. `counts` are of all samples.
+    static CF_INLINE int depth_of(int line, const Counts& counts) {
+        return counts[0] >= samples - 1 && counts[1] >= samples / 2 ? line + 2 : 0;
     }
 
 private:

@@ -79,7 +79,7 @@ def _measures(grid, adapt, floor, given_airlight):
     airlight, removal = _removal(grid, measures, adapt, given_airlight)
     most_haze = lerp(0.85, measures["most_haze"], adapt)
     measures["lumas"], measures["squares"] = foreseen(
-        grid, removal, found, airlight, most_haze, floor, lighting
+        grid, removal, found, airlight, most_haze, floor, lighting, luma[0]
     )
     return measures
 

@@ -3,21 +3,14 @@
 
 import numpy as np
 
-from .shapes import dimness, lerp, middles, ramp, whiteness
+from .shapes import behind_bars, dimness, lerp, ramp, whiteness
 
 AMOUNTS = np.array([0, 0.5, 1, 2])
 
 
-def _lines(view, whole):
-    """32 of the view's lines. Three quarters of an unmatched bar count as the line beside it."""
-    hidden = int(0.75 * (whole - view.stop - view.start))
-    lines = view.start + min(hidden, 0) + middles(32, view.stop - view.start + abs(hidden))
-    return lines.clip(view.start, view.stop - 1)
-
-
-def foreseen(grid, removal, found, airlight, most_haze, floor, lighting):
+def foreseen(grid, removal, found, airlight, most_haze, floor, lighting, mean_luma):
     """The result's mean luma and mean square, for each of the amounts."""
-    lattice = np.ix_(*map(_lines, grid.view, grid.luma.shape))
+    lattice = behind_bars(grid, (32, 32), thirds=2)
     luma, trust, paint, removal = (
         values[lattice].reshape(4, 8, 8, 4)
         for values in (grid.luma.clip(max=1), grid.trust, grid.paint, removal)
@@ -25,8 +18,9 @@ def foreseen(grid, removal, found, airlight, most_haze, floor, lighting):
     removal = np.average(removal, axis=(1, 3), weights=trust + 1 / 256, keepdims=True)
     measured, blown, unlit = lighting
     trust = trust * ramp(0.08, 0.03, luma - measured @ grid.weights)
-    weights = trust**2 * (1 - 0.9 * paint * ramp(0.25, 0.35, luma))
-    weights = np.maximum(weights, whiteness(luma) * blown + dimness(luma) * unlit) + 1 / 256
+    unpainted = 1 - 0.9 * paint * ramp(0.25, 0.35, luma.clip(mean_luma))
+    extremes = whiteness(luma) * blown + dimness(luma) * unlit * unpainted
+    weights = np.maximum(trust**2 * unpainted, extremes) + 1 / 256
     weights /= weights.sum(axis=(1, 3), keepdims=True).clip(6)
     darkness = ramp(0.28, 0.18, luma / max(found @ grid.weights, 1e-6))
     dark_share, mean = (np.average(values, weights=weights) for values in (darkness, luma))
@@ -54,5 +48,7 @@ def amount_and_lift(lumas, squares, amount, strength, share, is_automatic):
         kept = np.clip((untouched - least) / (untouched - brightest), 0, 1)
         amount *= lerp(kept, 1, np.clip(strength - 1, 0, 1))
     after, room = after_and_room(amount)
+    by_day = min(least, (least + after) / 2 + 0.02)
+    least = lerp(least, by_day, ramp(0.36, 0.44, before))
     wanted = max(least, min(lerp(after, before, share), 0.55 if is_automatic else 1))
     return amount, np.clip((wanted - after) / room, 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from harness import CHECKOUT
 from harness.colour import BT601_WEIGHTS
 
-from .shapes import lattice
+from .shapes import behind_bars
 
 WEIGHTS = CHECKOUT / "filters/dehaze/net_weights.h"
 DOWN, ACROSS = 40, 64
@@ -31,9 +31,11 @@ def _corners(values):
 
 def features(grid):
     def seen(values):
-        inside = values[grid.view]
-        lying = inside.swapaxes(0, 1) if values.shape[0] > values.shape[1] else inside
-        return np.array(_corners(lattice(lying, 2 * DOWN, 2 * ACROSS)))
+        if values.shape[0] > values.shape[1]:
+            points = values[behind_bars(grid, (2 * ACROSS, 2 * DOWN), thirds=1)].swapaxes(0, 1)
+        else:
+            points = values[behind_bars(grid, (2 * DOWN, 2 * ACROSS), thirds=1)]
+        return np.array(_corners(points))
 
     mean, edge, darkest = map(seen, (grid.mean, grid.edge, grid.own_darkest))
     red, green, blue = np.moveaxis(mean.mean(axis=0), 2, 0)

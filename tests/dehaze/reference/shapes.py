@@ -27,3 +27,14 @@ def middles(parts, length):
 def lattice(values, down, across):
     """The entries in the middles of so many equal parts."""
     return values[np.ix_(middles(down, values.shape[0]), middles(across, values.shape[1]))]
+
+
+def behind_bars(grid, counts, thirds):
+    """Rows and columns of the view. So much of an unmatched bar counts as the line beside it."""
+
+    def lines(view, whole, count):
+        hidden = int(thirds * (whole - view.stop - view.start) / 3)
+        chosen = view.start + min(hidden, 0) + middles(count, view.stop - view.start + abs(hidden))
+        return chosen.clip(view.start, view.stop - 1)
+
+    return np.ix_(*map(lines, grid.view, grid.luma.shape, counts))
