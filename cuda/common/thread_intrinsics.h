@@ -87,11 +87,13 @@ CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
         : "f"(value), "r"(condition));
 }
 
-// Likewise.
-CF_DEVICE void add_product_if(uint32_t condition, float& sum, float value, float factor) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %3, 0; @p fma.rn.f32 %0, %1, %2, %0; }"
-        : "+f"(sum)
-        : "f"(value), "f"(factor), "r"(condition));
+// Likewise, two.
+CF_DEVICE void add_products_if(uint32_t condition, float (&sums)[2], const float (&values)[2],
+                               float factor) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p fma.rn.f32 %0, %2, %4, %0; "
+        "@p fma.rn.f32 %1, %3, %4, %1; }"
+        : "+f"(sums[0]), "+f"(sums[1])
+        : "f"(values[0]), "f"(values[1]), "f"(factor), "r"(condition));
 }
 
 // Has the value worked out by here. clang would move its arithmetic on to its first use, and keep
@@ -161,8 +163,10 @@ CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
     top = condition != 0 ? max(top, value) : top;
 }
 
-CF_DEVICE void add_product_if(uint32_t condition, float& sum, float value, float factor) {
-    sum = condition != 0 ? sum + value * factor : sum;
+CF_DEVICE void add_products_if(uint32_t condition, float (&sums)[2], const float (&values)[2],
+                               float factor) {
+    for (int i = 0; i < 2 && condition != 0; i++)
+        sums[i] += values[i] * factor;
 }
 
 CF_DEVICE void finish_here(float& /*value*/) {}

@@ -55,32 +55,32 @@ public:
     const int top;
 
 private:
+    // Up to `Batch` rows, which are in flight at once.
+    template <int Batch>
+    static CF_DEVICE void add_rows(const GuidedCoeffs* column, int count, float scale,
+                                   Vector<float, 2>& sum) {
+        Vector<float, 2> rows[Batch];
+        CF_UNROLL
+        for (int i = 0; i < Batch; i++)
+            rows[i] = load<Vector<float, 2>>(column + i * grid_side);
+        CF_UNROLL
+        for (int i = 0; i < Batch; i++)
+            add_products_if(i < count, sum.value, rows[i].value, scale);
+    }
+
     static CF_DEVICE GuidedCoeffs change_at(const ApplyArgs& args, int x, int y) {
-        constexpr int batch = CoeffParts::rows_at_once;
+        constexpr int usual = CoeffParts::rows_at_once;
+        constexpr int further = 8;
         const int radius = args.job.plan.is_refined() ? args.job.plan.guided_radius : 0;
-        const int last = min(y + radius, args.grid.height - 1);
+        const int top = max(y - radius, 0);
+        const int end = min(y + radius + 1, args.grid.height);
         const auto scale = load<float>(&args.coeffs->scales[y][x]);
-        GuidedCoeffs sum{};
-        int first = max(y - radius, 0);
-        const auto add_batch = [&] {
-            const GuidedCoeffs* const column = &args.coeffs->row_sums[first][x];
-            GuidedCoeffs rows[batch];
-            CF_UNROLL
-            for (int i = 0; i < batch; i++)
-                rows[i] = load<GuidedCoeffs>(column + i * grid_side);
-            CF_UNROLL
-            for (int i = 0; i < batch; i++) {
-                add_product_if(i <= last - first, sum.slope, rows[i].slope, scale);
-                add_product_if(i <= last - first, sum.offset, rows[i].offset, scale);
-            }
-            first += batch;
-        };
-        // Outside the loop, the first batch shares its wait with the other loads.
-        add_batch();
+        Vector<float, 2> sum{};
+        add_rows<usual>(&args.coeffs->row_sums[top][x], end - top, scale, sum);
         CF_NO_UNROLL
-        while (first <= last)
-            add_batch();
-        return sum;
+        for (int first = top + usual; first < end; first += further)
+            add_rows<further>(&args.coeffs->row_sums[first][x], end - first, scale, sum);
+        return {sum[0], sum[1]};
     }
 
     int columns_;
