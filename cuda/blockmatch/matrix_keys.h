@@ -10,6 +10,8 @@
 
 namespace cf::blockmatch {
 
+constexpr uint32_t no_key = ~0U;
+
 // For scores that still lack `factor`.
 CF_DEVICE float ceiling_for(float factor) {
     return 1.0625f * fast_reciprocal(factor);

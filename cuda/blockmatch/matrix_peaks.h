@@ -45,7 +45,7 @@ CF_DEVICE int nearest_bit(uint32_t bits, int place) {
 // Each of a pixel's lanes writes three words.
 struct alignas(16) ParkedPeak {
     uint32_t around[3][3];
-    uint32_t least; // NaN for no peak
+    uint32_t least; // NaN for no peak, and no_key if none is wanted
     float factor;
     uint32_t place; // the window's column and row in a byte each, and then y
 };
@@ -81,7 +81,7 @@ public:
         return {best, enough, columns, rows % (1U << Keys::side)};
     }
 
-    CF_DEVICE void park(const Best& best, int y, float factor) {
+    CF_DEVICE void park(const Best& best, int y, float factor, int rows_parked) const {
         const auto& [key, enough, columns, rows] = best;
         Shift at{highest_bit(columns | 1), highest_bit(rows | 1)};
         if (lanes_with(((columns & (columns - 1)) | (rows & (rows - 1))) != 0) != 0)
@@ -99,16 +99,13 @@ public:
             settle(around);
             words.word[i] = own_.share() < 3 ? around : rest[i];
         }
-        ParkedPeak* const peak = parked_ + rows_parked_++ * matrix_columns + own_.column();
+        ParkedPeak* const peak = parked_ + rows_parked * matrix_columns + own_.column();
         reinterpret_cast<Words<3>*>(peak)[own_.share()] = words;
     }
 
-    CF_DEVICE bool is_full() const { return rows_parked_ == key_sharers; }
-
     // `left` is the warp's first column.
-    CF_DEVICE void fit_parked(int left) {
-        const bool is_parked = own_.share() < rows_parked_;
-        rows_parked_ = 0;
+    CF_DEVICE void fit_parked(int left, int rows_parked) const {
+        const bool is_parked = own_.share() < rows_parked;
         const ParkedPeak peak = read_whole(parked_ + own_.lane);
         const float ceiling = ceiling_for(peak.factor);
         const auto score_of = [&](uint32_t key) {
@@ -117,25 +114,27 @@ public:
         Patch patch{
             .score = score_of(peak.least),
             .at = {static_cast<uint8_t>(peak.place), static_cast<uint8_t>(peak.place >> 8)}};
-        if (!is_parked || is_nan(patch.score))
+        if (!is_parked || peak.least == no_key)
             return;
+        const int x = quotient(left + own_.column(), search_.field.step);
+        const int y = quotient(static_cast<int>(peak.place >> 16), search_.field.step);
+        if (is_nan(patch.score))
+            return keep_no_peak(search_, x, y);
         CF_UNROLL
         for (int i = 0; i < 9; i++)
             patch.around[i / 3][i % 3] = score_of(peak.around[i / 3][i % 3]);
-        keep_peak(search_, centre_, quotient(left + own_.column(), search_.field.step),
-                  quotient(static_cast<int>(peak.place >> 16), search_.field.step),
-                  fit_peak(search_, patch));
+        keep_peak(search_, centre_, x, y, fit_peak(search_, patch));
     }
 
 private:
-    static constexpr uint32_t no_key = ~0U;
-
     template <class Combine>
     CF_DEVICE uint32_t over_sharers(uint32_t value, const Combine& combine) const {
+        // Three shuffles at once wait less than two in turn.
+        uint32_t all = value;
         CF_UNROLL
-        for (int distance = matrix_columns; distance < warp_size; distance *= 2)
-            value = combine(value, shuffle_across(value, distance));
-        return value;
+        for (int share = 1; share < key_sharers; share++)
+            all = combine(all, shuffle_across(value, share * matrix_columns));
+        return all;
     }
     CF_DEVICE uint32_t least_of_all(uint32_t value) const {
         return over_sharers(value, [](uint32_t a, uint32_t b) { return min(a, b); });
@@ -194,7 +193,6 @@ private:
     Keys& keys_;
     ParkedPeak* const parked_;
     const int pixel_;
-    int rows_parked_ = 0;
 };
 
 } // namespace cf::blockmatch

@@ -18,6 +18,14 @@ struct alignas(2 * sizeof(T)) RowPair {
 struct alignas(16) Quad {
     uint32_t at[2][2]; // [row][column]
 };
+// A lane's share of three runs of A.
+struct Runs {
+    RowPair<uint32_t> at[3];
+};
+// Its share of two runs of B, and of the same with each term a column later.
+struct Factors {
+    uint32_t plain[2], delayed[2];
+};
 
 #if CF_GPU
 
@@ -42,31 +50,33 @@ CF_DEVICE void add_matrix_products(Quad& sums, const RowPair<uint32_t>* a, const
 
 #endif
 
-// Adds to sums[i] the product of A's runs i and i + 1 with B's two.
-CF_DEVICE void add_sliding_products(Quad (&sums)[3], const RowPair<uint32_t> (&a)[4],
-                                    const uint32_t (&b)[2]) {
+// Adds the products for three neighbouring blocks: A's first two runs by the plain factors and by
+// the delayed ones, and its last two by the plain.
+CF_DEVICE void add_sliding_products(Quad (&sums)[3], const Runs& a, const Factors& b) {
 #if CF_GPU
-    // An instruction takes neighbouring registers, and the middle runs are not.
-    add_matrix_product(sums[1], a[1], b[0]);
-    add_matrix_products(sums[0], a, b);
-    add_matrix_products(sums[2], a + 2, b);
-    add_matrix_product(sums[1], a[2], b[1]);
+    // An instruction takes an aligned group of registers, which the last two runs are not.
+    add_matrix_product(sums[2], a.at[1], b.plain[0]);
+    add_matrix_products(sums[0], a.at, b.plain);
+    add_matrix_products(sums[1], a.at, b.delayed);
+    add_matrix_product(sums[2], a.at[2], b.plain[1]);
 #else
     constexpr int run = 16;
-    CF_SHARED int8_t rows[2][8][4 * run];
-    CF_SHARED uint8_t columns[8][2 * run];
+    CF_SHARED int8_t rows[2][8][3 * run];
+    CF_SHARED uint8_t columns[2][8][2 * run];
     const int g = lane() / 4;
     const int t = lane() % 4;
-    for (int i = 0; i < 4; i++) {
-        __builtin_memcpy(&rows[0][g][run * i + 4 * t], &a[i].upper, 4);
-        __builtin_memcpy(&rows[1][g][run * i + 4 * t], &a[i].lower, 4);
+    for (int i = 0; i < 3; i++) {
+        __builtin_memcpy(&rows[0][g][run * i + 4 * t], &a.at[i].upper, 4);
+        __builtin_memcpy(&rows[1][g][run * i + 4 * t], &a.at[i].lower, 4);
     }
-    for (int i = 0; i < 2; i++)
-        __builtin_memcpy(&columns[g][run * i + 4 * t], &b[i], 4);
+    for (int i = 0; i < 2; i++) {
+        __builtin_memcpy(&columns[0][g][run * i + 4 * t], &b.plain[i], 4);
+        __builtin_memcpy(&columns[1][g][run * i + 4 * t], &b.delayed[i], 4);
+    }
     sync_warp();
     for (int i = 0; i < 3 * 4; i++) {
-        const int8_t* const row = rows[i / 2 % 2][g] + i / 4 * run;
-        const uint8_t* const column = columns[2 * t + i % 2];
+        const int8_t* const row = rows[i / 2 % 2][g] + i / 8 * run;
+        const uint8_t* const column = columns[i / 4 % 2][2 * t + i % 2];
         int sum = 0;
         for (int k = 0; k < 2 * run; k++)
             sum += row[k] * column[k];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// Brings a row of both images to a warp, as matrix_search.h multiplies them.
+// Brings a row of both images to a warp, as matrix_sums.h multiplies them.
 #pragma once
 
 #include "cuda/blockmatch/matrix_products.h"
@@ -7,8 +7,8 @@
 
 namespace cf::blockmatch {
 
-// The second image's blocks that the warp's pixels meet in a row come in this many eights. A lane
-// sums each, and the last eight lanes the first image's.
+// The second image's blocks that the warp's pixels meet in a row take this many matrices, which
+// have them in turn. A lane sums each block, and the last eight lanes the first image's.
 constexpr int matrix_parts = 3;
 constexpr int matrix_centres = matrix_parts * matrix_columns;
 static_assert(matrix_centres + matrix_columns == warp_size);
@@ -26,21 +26,15 @@ struct MatrixRows {
     };
     Pair ring[Pairs];
 
-    // A place is the byte at which a pair starts, and may be moved on to any of its elements.
-    CF_DEVICE RowPair<uint32_t>* words_at(uint32_t place) { return at<uint32_t>(place, 0); }
-    CF_DEVICE RowPair<Spread>* spreads_at(uint32_t place) {
-        return at<Spread>(place, sizeof(Pair::words));
-    }
-    static CF_DEVICE uint32_t after(uint32_t place) {
-        constexpr uint32_t pitch = sizeof(Pair);
-        return min(place + pitch, place - (Pairs - 1) * pitch);
-    }
-
-private:
+    // An element of ring[0], moved to a pair of the window that starts at ring[first]. That lies a
+    // constant distance from one of two places, which an instruction has room for.
     template <class T>
-    CF_DEVICE RowPair<T>* at(uint32_t place, size_t member) {
-        return reinterpret_cast<RowPair<T>*>(reinterpret_cast<unsigned char*>(ring) + member +
-                                             place);
+    static CF_DEVICE const T* in_pair(const T* element, int first, int pair) {
+        constexpr int pitch = sizeof(Pair);
+        const bool has_wrapped = pair > 0 && first >= Pairs - pair;
+        const int start = first * pitch;
+        return reinterpret_cast<const T*>(
+            fixed_place(element, has_wrapped ? start - Pairs * pitch : start) + pair * pitch);
     }
 };
 
@@ -51,7 +45,6 @@ struct FirstRow {
     uint32_t above; // the sum of all the samples above its block
 };
 
-// The samples run a row ahead of the spreads, so that a row's products need not wait for its loads.
 template <int Pairs>
 class MatrixStage {
 public:
@@ -59,6 +52,13 @@ public:
         uint32_t entering[2], leaving[2];
         LowMoments corners[2][2]; // [top or bottom][left or right]
     };
+
+    struct Update {
+        Quad words;
+        RowPair<Spread> spreads;
+        FirstRow first;
+    };
+    using Pair = typename MatrixRows<Pairs>::Pair;
 
     // `corner` is the window's first offset.
     CF_DEVICE MatrixStage(const TileArgs& args, int own, int left, Shift corner)
@@ -71,7 +71,7 @@ public:
         const Shift at =
             block_corner(reads_second(), 2 * (reads_second() ? own : own - second_readers));
         samples_ = reads_second() ? search_.second.data : search_.first.data;
-        sample_ = at;
+        sample_ = {at.x, at.y - 1};
 
         const bool has_centre = own < matrix_centres;
         const Shift block = block_corner(has_centre, has_centre ? own : own - matrix_centres);
@@ -81,8 +81,8 @@ public:
         block_top_ = block.y;
     }
 
-    // The spreads for row y and the samples for the next; of the second image, for the window's
-    // last row. Beyond the frame, p is 0 and q is 128, so that they add nothing.
+    // For the step to row y; of the second image, for the window's last row. Beyond the frame, p is
+    // 0 and q is 128, so that they add nothing.
     CF_DEVICE Loaded load(int y) const {
         Loaded loaded;
         const uint32_t width = search_.first.width;
@@ -103,28 +103,27 @@ public:
         return loaded;
     }
 
-    // The spreads replace the ring's first pair, at `place`, and the samples the next.
-    CF_DEVICE FirstRow put(const Loaded& loaded, MatrixRows<Pairs>& rows, uint32_t place) const {
+    // What replaces the ring's first pair. Lanes that have no share in it get any values.
+    CF_DEVICE Update prepare(const Loaded& loaded, const Pair& pair) const {
         const uint32_t word =
             permute_bytes(permute_bytes(loaded.entering[0], loaded.leaving[0], 0x40),
                           permute_bytes(loaded.entering[1], loaded.leaving[1], 0x40), 0x5410);
         const uint32_t between = permute_bytes(word, shuffle(word, own_ + 1), 0x5432);
-        if (reads_second()) {
-            constexpr uint32_t to_signed = 0x7F807F80;
-            Quad* const words = reinterpret_cast<Quad*>(rows.words_at(rows.after(place))) + own_;
-            const Quad old = read_whole(words);
-            write_whole(words,
-                        {{{old.at[0][1], word ^ to_signed}, {old.at[1][1], between ^ to_signed}}});
-        }
-
+        constexpr uint32_t to_signed = 0x7F807F80;
         const uint32_t n = search_.block * search_.block;
         const LowMoments above = loaded.corners[0][1] - loaded.corners[0][0];
         const Spread spread = spread_of(loaded.corners[1][1] - loaded.corners[1][0] - above, n);
-        if (own_ < matrix_centres) {
-            RowPair<Spread>& spreads = rows.spreads_at(place)[own_];
-            write_whole(&spreads, {spreads.lower, {spread.sum - 128 * n, spread.scale}});
-        }
-        return {word, spread, above.sum};
+
+        const Quad old =
+            read_all(reinterpret_cast<const Quad*>(pair.words) + min(own_, second_readers - 1));
+        const Spread old_spread = read_whole(&pair.spreads[min(own_, matrix_centres - 1)].lower);
+        return {{{{old.at[0][1], word ^ to_signed}, {old.at[1][1], between ^ to_signed}}},
+                {old_spread, {spread.sum - 128 * n, spread.scale}},
+                {word, spread, above.sum}};
+    }
+    CF_DEVICE void put(const Update& update, Pair& pair) const {
+        write_if(reads_second(), reinterpret_cast<Quad*>(pair.words) + own_, update.words);
+        write_if(own_ < matrix_centres, pair.spreads + own_, update.spreads);
     }
 
     // FirstRow::above for row y.
@@ -142,7 +141,7 @@ private:
     const int& stride_;
     const int own_;
     const uint32_t* samples_;
-    Shift sample_; // that leaves as the block moves on from row 0
+    Shift sample_; // that leaves as the block moves to row 0
     const LowMoments* table_;
     int block_width_;
     int block_top_;

@@ -8,20 +8,21 @@
 namespace cf::blockmatch {
 
 struct Step {
-    uint32_t moves : 1;
-    uint32_t leaves : 1;   // the block is full, so a row leaves it
-    uint32_t is_whole : 1; // no block of the row, at any offset, passes the frame's edge
-    uint32_t reads_pairs : 1;
-    uint32_t reads_first_spreads : 1; // for the next two steps
-    uint32_t reads_second_spreads : 1;
-    uint32_t is_last : 1;
-    uint32_t index : 9;
-    uint32_t wanted : 16; // a bit for each column that needs a vector
+    uint16_t leaves : 1;   // the block is full, so a row leaves it
+    uint16_t is_whole : 1; // no block of the row, at any offset, passes the frame's edge
+    uint16_t reads_pairs : 1;
+    uint16_t reads_first_spreads : 1; // for the next two steps
+    uint16_t reads_second_spreads : 1;
+    uint16_t is_last : 1;
+    uint16_t is_wanted : 1; // some column needs a vector
+    uint16_t index : 9;
 };
+static_assert(sizeof(Step) == step_bytes);
 
 // A bit for each pixel of row y that needs a vector.
 template <int Columns>
-CF_DEVICE uint32_t wanted_in(const Field& field, const Rect& entries, int left, int y) {
+CF_DEVICE uint32_t wanted_in(const Search& search, const Rect& entries, int left, int y) {
+    const Field& field = search.field;
     const int row = y / field.step;
     if (row * field.step != y || entries.width() <= 0)
         return 0;
@@ -29,14 +30,15 @@ CF_DEVICE uint32_t wanted_in(const Field& field, const Rect& entries, int left, 
     CF_UNROLL
     for (int i = 0; i < Columns; i++) {
         const int x = min(entries.left + i, entries.right - 1);
-        bits |= field.tag.row(row)[x].is_wanted << (x * field.step - left);
+        bits |= wants_vector(search, x, row) << (x * field.step - left);
     }
     return bits;
 }
 
-// Fills in the Tile, and returns its first step, or null if it needs no vector. For all threads.
+// Fills in the Tile, and returns the byte of its first step, or 0 if it needs no vector. For all
+// threads.
 template <int Columns>
-CF_DEVICE const Step* plan_walk(const TileArgs& args, Rect pixels, Shift centre) {
+CF_DEVICE int plan_walk(const TileArgs& args, Rect pixels, Shift centre) {
     static_assert(max_window_side + stage_rows + max_block + max_cell_side <= 1 << 9);
     const Search& search = args.search;
     const int half = search.block / 2;
@@ -44,15 +46,21 @@ CF_DEVICE const Step* plan_walk(const TileArgs& args, Rect pixels, Shift centre)
     const int first_row = pixels.top - 2 * half - args.layout.lead;
     const auto at_row = [&](int y) -> Step& { return steps[y - first_row]; };
     const Rect entries = search.field.entries_in(pixels);
+    const int wanted = args.layout.wanted - pixels.top * args.layout.wanted_pitch;
     CF_NO_UNROLL
-    for (int y = pixels.top + thread_x(); y < pixels.bottom; y += block_width())
-        at_row(y) = {.wanted = wanted_in<Columns>(search.field, entries, pixels.left, y)};
+    for (int y = pixels.top + thread_x(); y < pixels.bottom; y += block_width()) {
+        const uint32_t columns = wanted_in<Columns>(search, entries, pixels.left, y);
+        at_row(y) = {.is_wanted = columns != 0};
+        if (columns != 0)
+            *shared_at<uint16_t>(wanted + y * args.layout.wanted_pitch) =
+                static_cast<uint16_t>(columns);
+    }
     sync_block();
     Tile& tile = head().tile;
     if (thread_x() == 0) {
-        while (!pixels.is_empty() && !at_row(pixels.top).wanted)
+        while (!pixels.is_empty() && !at_row(pixels.top).is_wanted)
             pixels.top++;
-        while (!pixels.is_empty() && !at_row(pixels.bottom - 1).wanted)
+        while (!pixels.is_empty() && !at_row(pixels.bottom - 1).is_wanted)
             pixels.bottom--;
         tile = {.left = pixels.left,
                 .start = max(pixels.top - half, 0) - half - args.layout.lead,
@@ -60,11 +68,12 @@ CF_DEVICE const Step* plan_walk(const TileArgs& args, Rect pixels, Shift centre)
                 .bottom = pixels.bottom,
                 .centre = centre,
                 .order = TieOrder::of(search, centre),
+                .wanted = wanted,
                 .parked_y = -1};
     }
     sync_block();
     if (tile.top == tile.bottom)
-        return nullptr;
+        return 0;
 
     const Rect whole =
         search.whole_blocks(centre).within({pixels.left, tile.top, pixels.right, tile.bottom});
@@ -77,18 +86,18 @@ CF_DEVICE const Step* plan_walk(const TileArgs& args, Rect pixels, Shift centre)
             return has_whole && y + count >= whole.top && y + 1 < whole.bottom;
         };
         const bool is_even = i % stage_rows == 0;
-        at_row(y) = {.moves = i >= args.layout.lead,
-                     .leaves = y > tile.top,
+        const bool reads_pairs = is_even == (args.layout.slack != 0) && y + 1 < tile.bottom;
+        at_row(y) = {.leaves = y > tile.top,
                      .is_whole = has_whole && y >= whole.top && y < whole.bottom,
-                     .reads_pairs = is_even && y + 1 < tile.bottom,
-                     .reads_first_spreads = is_even && nears_whole(stage_rows),
+                     .reads_pairs = reads_pairs,
+                     .reads_first_spreads = reads_pairs && nears_whole(stage_rows),
                      .reads_second_spreads = !is_even && nears_whole(search.window.height() + 1),
                      .is_last = y + 1 == tile.bottom,
-                     .index = static_cast<uint32_t>(i),
-                     .wanted = y >= tile.top ? at_row(y).wanted : 0U};
+                     .is_wanted = y >= tile.top && at_row(y).is_wanted,
+                     .index = static_cast<uint16_t>(i)};
     }
     sync_block();
-    return &at_row(tile.start);
+    return args.layout.steps + (tile.start - first_row) * step_bytes;
 }
 
 } // namespace cf::blockmatch

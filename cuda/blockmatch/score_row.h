@@ -115,23 +115,27 @@ public:
 
     CF_DEVICE bool is_in_first_warp() const { return thread_ < warp_size; }
 
-    // For all threads, once they have stored their scores. A barrier must follow.
-    CF_DEVICE void summarise() const {
+    // For all threads, once they have stored their scores. A barrier must follow. Returns the
+    // highest of the lane's share.
+    CF_DEVICE float summarise() const {
         sync_warp();
         float tops[] = {least, least};
         CF_UNROLL
         for (int i = 0; i < columns; i++)
             tops[i % 2] = higher(tops[i % 2], top_of(thread_ / warp_size, i));
-        warp_tops()[thread_] = higher(tops[0], tops[1]);
+        const float top = higher(tops[0], tops[1]);
+        if (!is_in_first_warp())
+            warp_tops()[thread_] = top;
+        return top;
     }
 
     // For the first warp. The column's scores still lack `factor`. A row's peaks wait for the next
     // row's, so that all lanes have one to fit.
-    CF_DEVICE void find(int y, bool is_wanted, float factor) const {
+    CF_DEVICE void find(float own_top, int y, bool is_wanted, float factor) const {
         const int parked_y = tile_.parked_y;
         const bool parks = parked_y < 0 && y + 1 < tile_.bottom;
         Patch& parked = head().parked[column()];
-        Patch patch = best_patch(is_wanted, factor);
+        Patch patch = best_patch(own_top, is_wanted, factor);
         sync_warp();
         if (thread_ == 0)
             head().tile.parked_y = parks ? y : -1;
@@ -145,14 +149,17 @@ public:
             patch = read_whole(&parked);
             y = parked_y;
         } else if (part() != 0) {
-            patch.score = below_any_score;
+            return;
         }
-        if (patch.score == below_any_score)
+        if (is_nan(patch.score))
             return;
         Shift entry{tile_.left + column(), y};
         if (search_.field.step > 1)
             entry = {entry.x / search_.field.step, entry.y / search_.field.step};
-        keep_peak(search_, tile_.centre, entry.x, entry.y, fit_peak(search_, patch));
+        if (patch.score == below_any_score)
+            keep_no_peak(search_, entry.x, entry.y);
+        else
+            keep_peak(search_, tile_.centre, entry.x, entry.y, fit_peak(search_, patch));
     }
 
 private:
@@ -166,7 +173,8 @@ private:
 
     CF_DEVICE int part() const { return static_cast<int>(thread_ / columns % parts); }
     CF_DEVICE int column_byte() const { return column() * static_cast<int>(sizeof(float)); }
-    CF_DEVICE float* warp_tops() const { return shared_at<float>(layout_.warp_tops); }
+    // The first warp keeps its own in registers.
+    CF_DEVICE float* warp_tops() const { return shared_at<float>(layout_.warp_tops) - warp_size; }
 
     // Where this lane's column starts in the scores of the i-th thread of its share of a warp. Past
     // the last group, that one stands in.
@@ -191,14 +199,14 @@ private:
         return value;
     }
 
-    CF_DEVICE Patch best_patch(bool is_wanted, float factor) const {
-        float tops[max_warps];
-        float top = least;
+    // Its score is NaN if none is wanted.
+    CF_DEVICE Patch best_patch(float own_top, bool is_wanted, float factor) const {
+        float tops[max_warps] = {own_top};
+        float top = own_top;
+        const float* const lane_tops = warp_tops() + thread_;
         CF_UNROLL
-        for (int warp = 0; warp < max_warps; warp++) {
-            tops[warp] = warp == 0 || warp * warp_size < layout_.threads
-                             ? warp_tops()[warp * warp_size + thread_]
-                             : least;
+        for (int warp = 1; warp < max_warps; warp++) {
+            tops[warp] = warp * warp_size < layout_.threads ? lane_tops[warp * warp_size] : least;
             top = higher(top, tops[warp]);
         }
         top = over_parts(top, [](float a, float b) { return higher(a, b); });
@@ -214,8 +222,9 @@ private:
                      search_warp);
         rank = over_parts(rank, [](uint32_t a, uint32_t b) { return min(a, b); });
 
+        const float otherwise = is_wanted ? below_any_score : not_a_number();
         return patch_around(search_, TieOrder::place(rank),
-                            rank == no_rank ? below_any_score : factor * top, [&](int i, int j) {
+                            rank == no_rank ? otherwise : factor * top, [&](int i, int j) {
                                 return factor *
                                        Scores::score_at(Scores::bytes_across(i) + column_byte() +
                                                         Scores::bytes_down(layout_, j));

@@ -31,7 +31,7 @@ CF_DEVICE void search_tile(const TileArgs& args) {
         return;
 
     const int left = tile.left + block_y() * columns;
-    if (const Step* steps =
+    if (const int steps =
             plan_walk<columns>(args, {left, tile.top, left + columns, tile.bottom}, centre))
         SlidingSearch<Sums>(args, head().tile).walk(steps);
 }

@@ -21,6 +21,26 @@ CF_DEVICE Run<T, N, Alignment> read_run(const T* shared) {
     return read_whole(reinterpret_cast<const Run<T, N, Alignment>*>(shared));
 }
 
+#if CF_GPU && !defined(__NVCC__)
+using SharedByte = __attribute__((address_space(3))) unsigned char;
+
+CF_DEVICE uint32_t shared_address(const void* shared) {
+    return static_cast<uint32_t>(
+        reinterpret_cast<uintptr_t>((const SharedByte*)shared)); // NOLINT: no other cast can
+}
+#endif
+
+// A place in shared memory that clang takes as it is, and does not add up anew from other parts.
+CF_DEVICE const unsigned char* fixed_place(const void* shared, int bytes_on) {
+#if CF_GPU && !defined(__NVCC__)
+    uint32_t address = shared_address(shared);
+    asm("add.u32 %0, %0, %1;" : "+r"(address) : "r"(bytes_on));
+    return (const unsigned char*)(const SharedByte*)uintptr_t{address}; // NOLINT: as above
+#else
+    return static_cast<const unsigned char*>(shared) + bytes_on;
+#endif
+}
+
 CF_DEVICE TileHead& head() {
     return *shared_at<TileHead>(0);
 }
@@ -71,8 +91,7 @@ CF_DEVICE T pinned(const T& value) {
 template <class T>
 CF_DEVICE void write_if(bool condition, T* shared, const T& value) {
 #if CF_GPU && !defined(__NVCC__)
-    const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(
-        (__attribute__((address_space(3))) void*)shared)); // NOLINT: no other cast can
+    const uint32_t address = shared_address(shared);
     const auto words = bit_cast<Words<4>>(value);
     asm volatile(
         "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.u32 [%1], {%2, %3, %4, %5}; }"
@@ -83,6 +102,22 @@ CF_DEVICE void write_if(bool condition, T* shared, const T& value) {
 #else
     if (condition)
         *shared = value;
+#endif
+}
+
+// As read_whole, even if some words are not needed. The assembler would read the others one by one,
+// from the same few banks.
+template <class T>
+CF_DEVICE T read_all(const T* shared) {
+#if CF_GPU && !defined(__NVCC__)
+    Words<4> words;
+    asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.word[0]), "=r"(words.word[1]), "=r"(words.word[2]),
+                   "=r"(words.word[3])
+                 : "r"(shared_address(shared)));
+    return bit_cast<T>(words);
+#else
+    return *shared;
 #endif
 }
 

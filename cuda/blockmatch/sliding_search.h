@@ -18,12 +18,15 @@ public:
         : args_(args), search_(args.search), tile_(tile), stage_(args, tile),
           own_x_(own_offset().x), slot_(stage_.after({}, own_row())) {}
 
-    CF_DEVICE void walk(const Step* steps) {
+    // `steps` is the byte of the first.
+    CF_DEVICE void walk(int steps) {
         if (is_scorer())
             stored().describe(own_offset(), search_.candidates());
         CF_NO_UNROLL
-        for (Step step = *steps;; slot_ = stage_.after(slot_, 1)) {
-            if (step.moves && is_scorer()) {
+        for (Step step = *shared_at<Step>(steps);; slot_ = stage_.after(slot_, 1)) {
+            // With no slack, the pairs for this step have just been read.
+            sync_warp();
+            if (step.index >= args_.layout.lead && is_scorer()) {
                 if (Sums::can_skip_leaving && !step.leaves)
                     move_down<false>(step.index);
                 else
@@ -32,12 +35,13 @@ public:
             // After it, the last row's peaks are found, and what was read ahead is there.
             if (static_cast<int>(step.index) + 1 >= args_.layout.lead)
                 sync_block();
-            if (step.wanted)
+            if (step.is_wanted)
                 find_peaks(step);
             if (step.is_last)
                 return;
             const Step now = step;
-            step = *++steps;
+            steps += step_bytes;
+            step = *shared_at<Step>(steps);
             read_ahead(now);
         }
     }
@@ -50,7 +54,7 @@ private:
     static constexpr int offsets = Sums::shape.offsets;
     static constexpr int neighbours = Sums::neighbours;
     static constexpr int odd = neighbours - 1;
-    static_assert(stage_rows == 2, "the steps take turns to read pairs and spreads");
+    static_assert(stage_rows == 2, "every other step reads pairs or spreads");
 
     CF_DEVICE int rows() const { return search_.window.height(); }
     CF_DEVICE bool is_scorer() const {
@@ -79,20 +83,23 @@ private:
         }
         const PeakFinder<Sums> peaks(args_, tile_);
         const float factor = step.is_whole ? first.scales[peaks.column()] : 1;
-        peaks.summarise();
+        const float top = peaks.summarise();
         sync_block();
-        if (peaks.is_in_first_warp())
-            peaks.find(y, step.wanted >> peaks.column() & 1, factor);
+        if (!peaks.is_in_first_warp())
+            return;
+        const auto wanted = *shared_at<uint16_t>(tile_.wanted + y * args_.layout.wanted_pitch);
+        peaks.find(top, y, wanted >> peaks.column() & 1, factor);
     }
 
     // While the first warp finds the peaks, the others do this.
     CF_DEVICE void read_ahead(Step step) const {
-        const int first_thread = step.wanted && block_width() > warp_size ? warp_size : 0;
+        const int first_thread = step.is_wanted && block_width() > warp_size ? warp_size : 0;
         const auto last_row_in = [&](int steps) {
             return stage_.after(slot_, steps + rows() - 1 - own_row());
         };
         if (step.reads_pairs)
-            stage_.put_pairs(step, first_thread, [&] { return last_row_in(stage_rows); });
+            stage_.put_pairs(step, first_thread,
+                             [&] { return last_row_in(1 + args_.layout.slack); });
         if constexpr (!Sums::has_gaps)
             if (step.reads_second_spreads)
                 stage_.put_second_spreads(step, first_thread, [&] { return last_row_in(1); });

@@ -27,7 +27,7 @@ public:
     // the right, and the middle ones, padded with pairs that add nothing.
     CF_DEVICE First* first_pairs(int step) const {
         return shared_at<First>(args_.layout.first_pairs) +
-               (step & (2 * stage_rows - 1)) * args_.layout.first_pitch;
+               (step & (args_.layout.first_rows - 1)) * args_.layout.first_pitch;
     }
     CF_DEVICE int first_middle_column() const { return min(search_.block, columns - 1); }
     // The second image's rows are in rings, since each serves a step for each row of the window.
@@ -43,7 +43,7 @@ public:
                 args_.layout.spreads.after(slot.spreads, rows)};
     }
 
-    // Each of these reads for the stage_rows steps after the next even one. Of the second image
+    // Each of these reads for stage_rows steps, of which the first is even. Of the second image
     // that is the window's last row, which goes into slot(). The threads from `first_thread` on
     // share the work.
     template <class SlotOf>
@@ -51,7 +51,7 @@ public:
         const int firsts = args_.layout.first_pitch / first_run;
         const int seconds = (centres() + search_.block + neighbours - 2) / neighbours;
         share(max(max(firsts, seconds), warp_size), first_thread, [&](int i) {
-            const int step = static_cast<int>(now.index) + stage_rows;
+            const int step = static_cast<int>(now.index) + 1 + args_.layout.slack;
             const Shift first_at = first_corner(step);
             const Shift second_at = second_corner(step);
             const auto first = read<first_run>(search_.first, args_.weights.first_zero,
@@ -165,11 +165,13 @@ private:
         }
     }
 
-    // These run a step behind the pairs, so that they replace only those that have been used.
+    // These have no slack, so that they replace only those that have been used. `corner` is that of
+    // the even one of the next two steps.
     CF_DEVICE void put_first_spread(unsigned i, Shift corner) const {
         const auto x = static_cast<int>(i % columns);
         const auto parity = static_cast<int>(i / columns);
-        const Spread spread = spread_at(false, corner.x + x, corner.y - parity);
+        const Spread spread =
+            spread_at(false, corner.x + x, corner.y + (args_.layout.slack ? -parity : parity));
         FirstSpreads& spreads = head().first_spreads[parity];
         spreads.sums[x] = static_cast<int>(block_pixels() * args_.weights.first_zero - spread.sum);
         spreads.scales[x] = spread.scale;

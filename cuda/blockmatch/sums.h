@@ -79,12 +79,6 @@ struct ByteSums : BytePairs<shape> {
     }
 };
 
-CF_DEVICE uint64_t product(int a, int b) {
-    uint64_t result = 0;
-    add_product(result, a, b);
-    return result;
-}
-
 // As finish_here, for a sum.
 template <class Sum>
 CF_DEVICE void settle([[maybe_unused]] Sum& sum) {
@@ -135,7 +129,8 @@ struct WideSums : ProductSums<wide_shape> {
     }
 
     static CF_DEVICE float of_whole(Sum sum, int /*n*/, int a, int b) {
-        return static_cast<float>(static_cast<int64_t>(sum + product(a, b)));
+        add_product(sum, a, b);
+        return static_cast<float>(static_cast<int64_t>(sum));
     }
     static CF_DEVICE float of_part(Sum sum, int n, int a, int b, uint64_t inverse) {
         return of_whole(sum * (n * inverse), n, a, b);

@@ -74,9 +74,8 @@ int window_height(const Gpu& gpu, const Search& search, bool is_narrow, int widt
     return height;
 }
 
-// Rows start on a line of the cache, or writing them would have to read the lines that they share.
 int table_stride(int width) {
-    return align_up(width + 1, 16);
+    return align_up(width + 1, table_alignment);
 }
 
 int integrate(Gpu& gpu, const Search& search, bool is_narrow, const Tables& tables) {

@@ -47,7 +47,8 @@ private:
         tallest_ = max(tallest_, rows);
     }
 
-    // The tall tiles take about four fifths, in whole rounds of the blocks that the GPU holds.
+    // The tall tiles come in whole rounds of the blocks that the GPU holds, and leave a quarter of
+    // a round to the short ones.
     void add_whole(const Gpu& gpu, const Search& search, const ThreadShape& shape,
                    const Rect& pixels) {
         const TileLayout layout =
@@ -55,20 +56,24 @@ private:
         const int slots =
             gpu.multiprocessors() * (shape.resident_warps * warp_size / layout.threads);
         const int across = pixels.width() / tile_columns;
-        const int share = max(4 * across * pixels.height() / (5 * slots), 1);
-        const int rounds = ceil_div(share, most_rows(gpu, search, layout));
-        const int rows = max(share / rounds, search.cell);
+        const int quarters = 4 * across * pixels.height() / slots;
+        const int most = most_rows(gpu, search, layout);
+        const int rounds = max(ceil_div(quarters - most, 4 * most), 1);
+        const int rows = max(quarters / (4 * rounds + 1), search.cell);
         const int bottom = pixels.top + min(rounds * slots / across, pixels.height() / rows) * rows;
         add({pixels.left, pixels.top, pixels.right, bottom}, rows);
-        add({pixels.left, bottom, pixels.right, pixels.bottom}, max(rows / 3, search.cell));
+        add({pixels.left, bottom, pixels.right, pixels.bottom},
+            max(rows / (rounds + 2), search.cell));
     }
 
-    // Each row takes a word of shared memory, which must not cost a multiprocessor a thread block.
+    // Each row takes some shared memory, which must not cost a multiprocessor a thread block.
     // The default search just fits twice in the 64 KiB of a Turing, and thrice in a later 100.
     static int most_rows(const Gpu& gpu, const Search& search, const TileLayout& layout) {
         const int tight = gpu.is_ampere_or_later() ? 33024 : 32768;
         const int spare = (layout.end <= tight ? tight : max_tile_bytes) - layout.end;
-        return min(search.cell + spare / static_cast<int>(sizeof(uint32_t)), max_cell_side);
+        constexpr int group = 8; // rows that fill whole units of the layout
+        const int groups = spare / (group * (step_bytes + layout.wanted_pitch));
+        return min(search.cell + groups * group, max_cell_side);
     }
 
     Tiling* next_;
@@ -98,8 +103,9 @@ public:
             add(whole, max(ceil_div(rows_in(whole), rounds * warps), least_rows));
             add({whole.left, 0, whole.right, whole.top}, whole.top);
             add({whole.left, whole.bottom, whole.right, frame.bottom}, frame.bottom - whole.bottom);
-            add({0, 0, whole.left, frame.bottom}, side_rows);
-            add({whole.right, 0, frame.right, frame.bottom}, side_rows);
+            add_sides(frame, whole, 0, whole.top, corner_rows);
+            add_sides(frame, whole, whole.bottom, frame.bottom, corner_rows);
+            add_sides(frame, whole, whole.top, whole.bottom, side_rows);
         }
         while (next_ < tilings + max_tilings)
             add({}, 1);
@@ -110,8 +116,9 @@ public:
 private:
     static constexpr int least_rows = 16;
     static constexpr int masked_rows = 64;
-    // These start last, and a row of theirs takes longest.
-    static constexpr int side_rows = 8;
+    // The tiles at the edge start last, and should take equally long.
+    static constexpr int side_rows = 9;
+    static constexpr int corner_rows = 5;
 
     static int rows_in(const Rect& pixels) {
         return ceil_div(pixels.width(), matrix_columns) * pixels.height();
@@ -120,6 +127,10 @@ private:
         *next_++ = {pixels, rows, tiles_};
         if (!pixels.is_empty())
             tiles_ += ceil_div(rows_in(pixels), rows);
+    }
+    void add_sides(const Rect& frame, const Rect& whole, int top, int bottom, int rows) {
+        add({0, top, whole.left, bottom}, rows);
+        add({whole.right, top, frame.right, bottom}, rows);
     }
 
     Tiling* next_;

@@ -17,11 +17,6 @@ namespace cf::blockmatch {
 // An image's luma at every level. The caller keeps as many as it likes.
 using Pyramid = Buffer<uint32_t>;
 
-template <class On, class Pass>
-int each_entry(On& on, const Field& field, const Pass& pass) {
-    return on.each(field.width, field.height, pass);
-}
-
 // Merges the values into the first.
 template <class On, class T>
 int fold(On& on, T* values, int count) {
@@ -125,7 +120,7 @@ public:
 private:
     template <class Pass>
     int each(const Field& field, const Pass& pass) {
-        return each_entry(on_, field, pass);
+        return on_.each(field.width, field.height, pass);
     }
 
     int read(const Image& image, const LumaPlane& samples) {
@@ -249,8 +244,10 @@ private:
             }
             search.is_masked = is_last && mask.is_given();
             search.subpixel = is_last ? params_.subpixel : Subpixel::none;
-            CF_TRY(each(search.field, StartField{search.first, may_have_gaps_,
-                                                 is_last ? mask : Mask{}, search.field}));
+            search.wants_all = !On::is_cpu && !search.is_masked && !may_have_gaps_;
+            if (!search.wants_all)
+                CF_TRY(each(search.field, StartField{search.first, may_have_gaps_,
+                                                     is_last ? mask : Mask{}, search.field}));
             CF_TRY(search_.run(search, is_last ? params_.least_side() : params_.side()));
         }
         return 0;

@@ -73,7 +73,8 @@ public:
     // For output=field and output=color.
     int write(const Field& field, const Image& output, const Colour& colour) {
         if (params_.output == Output::field)
-            return each_entry(on_, field, FinishNumbers{field, params_.least_score()});
+            return on_.each(field.width, ceil_div(field.height, FinishNumbers::rows),
+                            FinishNumbers{field, params_.least_score()});
         return on_.each(output.component_width(1), output.component_height(1),
                         PaintField{field, params_.least_score(),
                                    static_cast<float>(params_.reach()), output, colour});

@@ -25,6 +25,19 @@ def test_one_input_matches_from_the_previous_frame(ffmpeg, backend):
     assert [np.nanmedian(frame.planes[0]) for frame in frames[1:]] == [1, 2, 3]
 
 
+# The frames' fields share their memory, and at 8 bits radius 6 has a search of its own.
+@pytest.mark.parametrize("radius", [3, 6])
+def test_a_flat_area_keeps_no_vector_of_an_earlier_frame(ffmpeg, backend, radius):
+    image = np.uint8(255 * texture(40, 30))
+    half_flat = np.where(np.arange(40) < 20, np.uint8(90), image)
+    clip = [gray(i) for i in (image, image, half_flat, half_flat)]
+    options = {"inputs": 1, "output": "input", "stats": 1, "verify": 0, "step": 2}
+    frames = run(ffmpeg, backend, clip, output_format="gray", block=5, radius=radius, **options)
+    valid = [float(frame.metadata["lavfi.blockmatch.valid"]) for frame in frames.frames]
+    # Blocks of the columns before 18 are flat.
+    assert valid[1::2] == pytest.approx([1, 22 / 40])
+
+
 def test_a_command_keeps_the_previous_frame(ffmpeg, backend):
     graph = "sendcmd=c='0.07 blockmatch radius 4',blockmatch=block=7:radius=1:output=field"
     frames = ffmpeg.filter(graph, panning(3), backend=backend, output_format="gbrapf32").frames

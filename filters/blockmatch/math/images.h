@@ -184,8 +184,7 @@ struct StartField {
         const Shift pixel{x * field.step, y * field.step};
         const bool is_wanted = (!may_have_gaps || first.at(pixel.x, pixel.y) != no_data) &&
                                mask.allows(pixel.x, pixel.y);
-        field.tag.row(y)[x] = {.is_wanted = is_wanted};
-        field.score.row(y)[x] = below_any_score;
+        field.start(x, y, is_wanted);
     }
 };
 

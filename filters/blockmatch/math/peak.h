@@ -136,6 +136,12 @@ CF_INLINE bool goes_before(Tag a, Tag b, Shift centre) {
     return a.y != b.y ? a.y < b.y : a.x < b.x;
 }
 
+// For an entry that needs a vector, and has no score in the window.
+CF_INLINE void keep_no_peak(const Search& search, int x, int y) {
+    if (search.is_first)
+        search.field.start(x, y, true);
+}
+
 // Puts the window's peak into the field's entry (x, y), if it beats what is there.
 CF_INLINE void keep_peak(const Search& search, Shift centre, int x, int y, const Peak& peak) {
     const Field& field = search.field;

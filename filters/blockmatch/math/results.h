@@ -13,14 +13,33 @@ struct FinishNumbers {
     Field field;
     float min_score;
 
-    CF_INLINE void operator()(int x, int y) const {
-        Tag& tag = field.tag.row(y)[x];
+    // A call takes several rows of a column, so that a GPU has their loads under way at once.
+    static constexpr int rows = 4;
+
+    CF_INLINE void operator()(int x, int band) const {
+        Tag tags[rows];
+        float scores[rows];
+        CF_UNROLL
+        for (int i = 0; i < rows; i++) {
+            const int y = min(band * rows + i, field.height - 1);
+            tags[i] = entry_of(field.tag, x, y);
+            // No peak scores below -1, which spares reading a plane.
+            scores[i] = min_score > -1 ? entry_of(field.score, x, y) : 0;
+        }
+        CF_UNROLL
+        for (int i = 0; i < rows; i++)
+            if (const int y = band * rows + i; y < field.height)
+                finish(x, y, tags[i], scores[i] >= min_score);
+    }
+
+    CF_INLINE void finish(int x, int y, Tag tag, bool is_strong) const {
         auto block = static_cast<float>(tag.block);
-        if (!field.has_vector(x, y, min_score))
-            block = field.u.row(y)[x] = field.v.row(y)[x] = field.score.row(y)[x] = not_a_number();
+        float& score = entry_of(field.score, x, y);
+        if (tag.block == 0 || tag.is_dropped || !is_strong)
+            block = entry_of(field.u, x, y) = entry_of(field.v, x, y) = score = not_a_number();
         else if (tag.is_filled)
-            block = field.score.row(y)[x] = 0;
-        tag = bit_cast<Tag>(block);
+            block = score = 0;
+        entry_of(field.tag, x, y) = bit_cast<Tag>(block);
     }
 };
 

@@ -64,6 +64,12 @@ struct Field {
         const size_t plane = area(width, height);
         place(four_planes, four_planes + plane, four_planes + 2 * plane, four_planes + 3 * plane);
     }
+    // With no match.
+    CF_INLINE void start(int x, int y, bool is_wanted) const {
+        entry_of(tag, x, y) = {.is_wanted = is_wanted};
+        entry_of(score, x, y) = below_any_score;
+        entry_of(u, x, y) = not_a_number();
+    }
     CF_INLINE bool has_peak(int x, int y, bool even_if_dropped) const {
         const Tag own = entry_of(tag, x, y);
         return own.block != 0 && (even_if_dropped || !own.is_dropped);
@@ -109,6 +115,7 @@ struct Search {
     Rect window;
     bool is_first;    // the field holds no match yet
     bool is_reversal; // the last search had the same images, the other way round
+    bool wants_all;   // so no pass has started the field, and the first window writes every entry
     bool is_masked;   // so the work may lie in a small part of the frame
 
     CF_INLINE Shift centre_at(int x, int y) const {

@@ -34,8 +34,10 @@ constexpr int max_matrix_block = 15;
 constexpr int min_matrix_radius = 6;
 constexpr int max_matrix_radius = 8;
 
-// The rows that are read at once: their samples after one step, and their spreads after the next.
+// The rows whose samples are read at once, and likewise their spreads.
 constexpr int stage_rows = 2;
+
+constexpr int step_bytes = 2; // of the plan of a tile's walk
 
 constexpr int max_window_side = 21;
 constexpr int max_tile_bytes = 48 * 1024;
@@ -64,6 +66,7 @@ struct Tile {
     int bottom;
     Shift centre;
     TieOrder order;
+    int wanted;   // the byte at which row 0 would have a bit for each column that needs a vector
     int parked_y; // the row whose peaks wait to be fitted, or -1
 };
 
@@ -87,10 +90,14 @@ struct TileLayout {
     int threads;
     int lead;   // the steps that only bring in the window's rows
     int middle; // the columns by which the block differs from one as wide as the tile, less one
-    int first_pitch;
+    // The steps by which pairs are read before they are needed: 1, so that a warp can move on while
+    // others read, or 0 for a single warp.
+    int slack;
+    int first_rows, first_pitch;
     Ring pairs, spreads; // of the second image
     // In bytes. A TileHead and the scores come first.
-    int first_pairs, second_pairs, second_spreads, warp_tops, steps, end;
+    int first_pairs, second_pairs, second_spreads, warp_tops, steps, wanted, end;
+    int wanted_pitch; // 0 if all rows that need vectors need the same
 };
 
 // A pitch of at least `length` elements, at which the threads of several rows, who each take `run`
@@ -112,6 +119,8 @@ CF_INLINE TileLayout lay_out_tile(const Search& search, int window_width, int wi
         max(layout.row_threads * window_height, layout.threads - warp_size + scorer_group);
     layout.lead = align_up(window_height + 1, stage_rows);
     layout.middle = max(search.block + 1 - shape.columns, shape.columns - 1 - search.block);
+    layout.slack = layout.threads > warp_size;
+    layout.first_rows = stage_rows << layout.slack;
     layout.first_pitch = 2 * shape.columns + align_up(layout.middle, shape.columns / 2);
 
     const int run = layout.row_threads * shape.offsets;
@@ -124,8 +133,10 @@ CF_INLINE TileLayout lay_out_tile(const Search& search, int window_width, int wi
         shape.second_pair_bytes > 2
             ? bank_friendly_pitch(reach, run, shape.second_pair_bytes)
             : max(bank_friendly_pitch(centres + search.block - 1, run, 2), reach | 2);
+    const int least_pairs = (rows + layout.slack) * layout.pairs.pitch;
     // Whole turns of the banks, so that it does not matter where the circle closes.
-    layout.pairs.size = align_up((rows + 1) * layout.pairs.pitch, 128 / shape.second_pair_bytes);
+    layout.pairs.size = align_up(least_pairs, 128 / shape.second_pair_bytes);
+    const int overrun = layout.pairs.size == least_pairs ? 0 : layout.pairs.pitch;
     layout.spreads.pitch = bank_friendly_pitch(centres, run, sizeof(Spread));
     layout.spreads.size = rows * layout.spreads.pitch;
 
@@ -136,13 +147,15 @@ CF_INLINE TileLayout lay_out_tile(const Search& search, int window_width, int wi
     };
     place(1, sizeof(TileHead));
     place(layout.scorers * ((shape.offsets + 1) * shape.columns + score_padding), sizeof(float));
-    layout.first_pairs = place(2 * stage_rows * layout.first_pitch, shape.first_pair_bytes);
-    layout.second_pairs = place(layout.pairs.size + layout.pairs.pitch, shape.second_pair_bytes);
+    layout.first_pairs = place(layout.first_rows * layout.first_pitch, shape.first_pair_bytes);
+    layout.second_pairs = place(layout.pairs.size + overrun, shape.second_pair_bytes);
     if (shape.columns == tile_columns)
         layout.second_spreads = place(layout.spreads.size, sizeof(Spread));
-    layout.warp_tops = place(layout.threads, sizeof(float));
+    layout.warp_tops = place(layout.threads - warp_size, sizeof(float));
 
-    layout.steps = place(layout.lead + search.block - 1 + tile_rows, sizeof(uint32_t));
+    layout.steps = place(layout.lead + search.block - 1 + tile_rows, step_bytes);
+    layout.wanted_pitch = search.wants_all ? 0 : sizeof(uint16_t);
+    layout.wanted = place(search.wants_all ? 1 : tile_rows, sizeof(uint16_t));
     return layout;
 }
 
@@ -161,7 +174,9 @@ struct Tiling {
     int rows;
     int first; // the index of its first tile
 };
-constexpr int max_tilings = 6;
+constexpr int max_tilings = 9;
+// All that the sliding searches use. With more, the assembler spills their sums.
+constexpr int sliding_tilings = 6;
 
 // Summed-area tables of Moments, or of LowMoments.
 struct Tables {
@@ -181,6 +196,10 @@ struct TileArgs {
     TileLayout layout;
     Tiling tilings[max_tilings];
 };
+
+// In entries. A row starts on a line of the cache, or writing it would have to read the lines that
+// it shares.
+constexpr int table_alignment = 16;
 
 // The tables are summed along the rows and then down the columns.
 constexpr int column_segments = 32;

@@ -36,9 +36,22 @@ struct Verify {
     }
 
     CF_INLINE void operator()(int x, int y) const {
+        if (!is_settled(x, y))
+            judge(x, y);
+    }
+
+    // Most entries need no change, and their first two witnesses show it. With no branch, a GPU has
+    // all those loads under way at once.
+    CF_INLINE bool is_settled(int x, int y) const {
+        const Tag tag = entry_of(field.tag, x, y);
+        if (!CF_GPU && tag.block == 0)
+            return true;
+        const bool both_agree = votes_of(x, y, 0).in_favour == 2;
+        return (tag.block == 0) | (both_agree & !tag.is_open & !tag.is_dropped);
+    }
+
+    CF_INLINE void judge(int x, int y) const {
         Tag tag = entry_of(field.tag, x, y);
-        if (tag.block == 0)
-            return;
         const bool is_dropped = tag.is_open || !(is_confirmed(x, y) || stands_alone(x, y, tag));
         if (is_dropped != tag.is_dropped) {
             tag.is_dropped = is_dropped;
@@ -51,28 +64,33 @@ struct Verify {
         // With no branch, a GPU has all the loads of a pair of witnesses under way at once.
         const bool is_inside = field.entries().holds(at.x, at.y);
         const Shift read = is_inside ? at : Shift{x, y};
-        const Motion motion = field.motion(read.x, read.y);
-        const bool has_peak = entry_of(field.score, read.x, read.y) != below_any_score;
-        return motion + ((is_inside & has_peak) ? Motion{} : Motion::none());
+        return field.motion(read.x, read.y) + (is_inside ? Motion{} : Motion::none());
     }
 
-    // Where the field turns or shears, opposite witnesses agree only in their mean.
-    CF_INLINE bool is_confirmed(int x, int y) const {
+    struct Votes {
+        int witnesses, in_favour;
+    };
+    // Of witness i and its opposite. Where the field turns or shears, they agree only in their
+    // mean.
+    CF_INLINE Votes votes_of(int x, int y, int i) const {
         const Motion own = field.motion(x, y);
-        int witnesses = 0;
-        int votes = 0;
+        const Motion a = witness(x, y, i) - own;
+        const Motion b = witness(x, y, i + 1) - own;
+        const int alike = a.is_within(tolerance) + b.is_within(tolerance);
+        const bool is_between = (a + b).is_within(tolerance) && a.is_within(4 * tolerance);
+        return {a.exists() + b.exists(), max(alike, is_between ? 1 : 0)};
+    }
+
+    CF_INLINE bool is_confirmed(int x, int y) const {
+        Votes all{};
         CF_UNROLL
         for (int i = 0; i < 8; i += 2) {
-            const Motion a = witness(x, y, i) - own;
-            const Motion b = witness(x, y, i + 1) - own;
-            const int alike = a.is_within(tolerance) + b.is_within(tolerance);
-            const bool is_between = (a + b).is_within(tolerance) && a.is_within(4 * tolerance);
-            witnesses += a.exists() + b.exists();
-            votes += max(alike, is_between ? 1 : 0);
-            if (votes >= 2)
+            const Votes two = votes_of(x, y, i);
+            all = {all.witnesses + two.witnesses, all.in_favour + two.in_favour};
+            if (all.in_favour >= 2)
                 return true;
         }
-        return votes == witnesses;
+        return all.in_favour == all.witnesses;
     }
 
     CF_INLINE bool stands_alone(int x, int y, Tag tag) const {
