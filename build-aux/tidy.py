@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Run clang-tidy with these arguments on the files that standard input names, each ended by a NUL.
 
-Most of its time goes to the headers, so a folder's C++ files are checked as one text. If that has a
+Most of its time goes to the headers, so related C++ files are checked as one text. If that has a
 finding, or names that clash, its halves are checked. Only a single file can fail.
 """
 
@@ -19,11 +19,21 @@ from pathlib import Path
 USING = re.compile(r"^using (namespace |[\w:, ]*::\w+;)", re.M)
 
 
+def group_of(file: Path) -> object:
+    # no_cuda.cpp defines what cuda.cpp does.
+    if file.suffix != ".cpp" or file.name.startswith("no_") or USING.search(file.read_text()):
+        return file
+    # Each family has its own namespace, but FFmpeg's macros must stay out of the algorithms.
+    if file.parts[0] == "filters":
+        is_for_ffmpeg = file.name.startswith("vf_") or file.parent.name == "avfilter"
+        return "avfilters" if is_for_ffmpeg else "algorithms"
+    return file.parent
+
+
 def groups(files: list[Path]) -> list[list[Path]]:
     found = defaultdict(list)
     for file in sorted(files):
-        is_alone = file.suffix != ".cpp" or USING.search(file.read_text())
-        found[file if is_alone else file.parent].append(file)
+        found[group_of(file)].append(file)
     return sorted(found.values(), key=len, reverse=True)
 
 
