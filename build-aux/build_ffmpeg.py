@@ -19,7 +19,10 @@ from source_tree import BuildError
 PROGRAMS = ("ffmpeg", "ffprobe")
 LINK_ORDER = ("avdevice", "avfilter", "avformat", "avcodec", "swresample", "swscale", "avutil")
 # These hold none of the filters' code and call none, and would take most of a sanitizer's build.
-NOT_SANITIZED = "libavcodec/%.o libavformat/%.o libswscale/%.o: CFLAGS += -fno-sanitize=all"
+NOT_SANITIZED = (
+    "libavcodec/%.o libavformat/%.o libswscale/%.o libswresample/%.o libavutil/tx_%.o: "
+    "CFLAGS += -fno-sanitize=all"
+)
 
 
 def configure(objects: Path, args: list[str]) -> None:

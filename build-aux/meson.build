@@ -81,8 +81,9 @@ endif
 if sanitized
   sanitize = '-fsanitize=' + get_option('b_sanitize')
   compile = ' '.join([sanitize, '-fno-omit-frame-pointer'] + sanitizer_args)
+  # -Og runs as fast as -O1 here, but keeps calls of libstdc++ that are never reached.
   configure_args += ['--extra-cflags=' + compile, '--extra-cxxflags=' + compile,
-                     '--extra-ldflags=' + sanitize, '--optflags=-Og']
+                     '--extra-ldflags=' + sanitize, '--optflags=-Og', '--extra-libs=-lstdc++']
 endif
 if get_option('debug') or sanitized
   configure_args += '--disable-stripping'

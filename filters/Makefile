@@ -41,7 +41,7 @@ CF_PTX   := $(patsubst %.o,%,$(filter %.ptx.o,$(CF_BUILT)))
 $(CF_HOST): CXXFLAGS := $(filter-out -Wno-pointer-sign %missing-prototypes,$(CXXFLAGS)) \
     -I$(SRC_LINK)/$(CF_DIR) -isystem $(SRC_LINK) \
     $(patsubst -I%,-isystem %,$(filter -I%,$(CFLAGS))) \
-    $(if $(filter -fsanitize=%,$(CXXFLAGS)),-O1,-O3 -ftree-vectorize) \
+    $(if $(filter -fsanitize=%,$(CXXFLAGS)),$(or $(filter -Og,$(CXXFLAGS)),-O1),-O3 -ftree-vectorize) \
     -std=c++20 -fno-exceptions -fno-threadsafe-statics -Wall -Wextra \
     @$(SRC_LINK)/$(CF_DIR)/filters/compiler.args
 $(CF_HOST): CXX_DEPFLAGS = -MD -MF $(@:.o=.d) -MT $@

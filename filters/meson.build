@@ -4,7 +4,7 @@
 algorithm_args = ['-ftree-vectorize', fs.read('compiler.args').split()]
 algorithm_settings = {
   'cpp_args': [algorithm_args, '-fno-exceptions', '-fno-threadsafe-statics'],
-  'override_options': ['optimization=' + (sanitized ? '1' : '3'), 'b_lto=false'],
+  'override_options': ['optimization=' + (sanitized ? 'g' : '3'), 'b_lto=false'],
   'include_directories': project_inc,
   'gnu_symbol_visibility': 'inlineshidden',
   'build_by_default': false,

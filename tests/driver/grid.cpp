@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <deque>
 #include <numeric>
@@ -28,13 +29,12 @@ namespace {
 constexpr size_t warp_size = 32;
 constexpr uint32_t absent_lane_value = 0x7FC5A5A5;
 
-enum class State : uint8_t { unstarted, ready, at_barrier, at_sync_warp, at_shuffle, done };
-
-struct Thread {
-    Dim3 index{};
-    State state = State::unstarted;
-    uint32_t offered = 0;
-    Fibre* fibre = nullptr;
+// Each mask has a bit a lane.
+struct Warp {
+    uint32_t live = 0;
+    uint32_t started = 0;
+    std::array<Place, warp_size> places{};
+    std::array<Dim3, warp_size> indices{};
 };
 
 class Scheduler {
@@ -42,34 +42,38 @@ public:
     void run(const Launch& launch);
 
     // These are called by kernel threads.
-    void wait(State state, uint32_t offered);
+    Handover stop_lane(uint32_t wait);
     [[noreturn]] void fail(Status status, const std::string& reason);
-    [[nodiscard]] uint32_t shuffled(int lane) const {
-        return shuffled_[static_cast<size_t>(lane) % warp_size];
-    }
     [[nodiscard]] void* dynamic_shared() const { return dynamic_shared_; }
 
 private:
+    using Values = std::array<std::byte, warp_size * Shuffles::largest_value>;
+
     void run_block();
     void run_warp();
-    bool release_warp();
-    Thread* next_lane();
-    Fibre& next_fibre();
+    void release_shuffle(size_t size);
+    bool take_next_lane();
+    [[nodiscard]] bool lane_has_started() const { return (warp_->started & lane_bit()) != 0; }
+    static uint32_t lane_bit() { return 1U << shuffles.own_lane; }
+    Place lane_place();
+    Place idle_fibre();
     [[noreturn]] void abandon(Fault fault);
-    [[noreturn]] static void run_threads();
+    [[noreturn]] static void run_threads(Arrival arrival);
 
     Launch launch_{};
-    std::vector<Thread> threads_;
-    std::span<Thread> warp_;
-    size_t lanes_visited_ = 0;
-    Thread* current_ = nullptr;
+    std::vector<Warp> warps_;
+    Warp* warp_ = nullptr;
+    // Of this pass over the warp: the lanes yet to run, and what the others wait for.
+    uint32_t pending_ = 0;
+    uint32_t common_wait_ = for_nothing;
+    bool waits_differ_ = false;
     bool backwards_ = false;
-    std::array<uint32_t, warp_size> shuffled_{};
+    alignas(64) std::array<Values, 2> values_{};
     void* dynamic_shared_ = nullptr;
     std::optional<Fault> fault_;
-    Fibre home_;
+    Place home_ = nullptr;
     std::deque<Fibre> fibres_;
-    std::vector<Fibre*> idle_fibres_;
+    std::vector<Place> idle_fibres_;
     std::minstd_rand random_; // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat
 };
 
@@ -111,9 +115,11 @@ void Scheduler::run(const Launch& launch) {
     dynamic_shared_ = shared.bytes().data();
     gridDim = launch.grid;
     blockDim = launch.block;
-    threads_.resize(volume(launch.block));
-    for (size_t i = 0; i < threads_.size(); ++i) {
-        threads_[i].index = position(i, launch.block);
+    shuffles = {values_[0].data(), values_[1].data(), 0};
+    const size_t threads = volume(launch.block);
+    warps_.resize((threads + warp_size - 1) / warp_size);
+    for (size_t i = 0; i < threads; ++i) {
+        warps_[i / warp_size].indices[i % warp_size] = position(i, launch.block);
     }
     std::vector<size_t> blocks(volume(launch.grid));
     std::iota(blocks.begin(), blocks.end(), 0);
@@ -132,23 +138,17 @@ void Scheduler::run(const Launch& launch) {
 }
 
 void Scheduler::run_block() {
-    for (Thread& thread : threads_) {
-        thread.state = State::unstarted;
+    for (Warp& warp : warps_) {
+        warp.live = ~0U;
+        warp.started = 0;
     }
-    const size_t warps = (threads_.size() + warp_size - 1) / warp_size;
+    warps_.back().live >>= warps_.size() * warp_size - volume(launch_.block);
     for (bool at_barrier = true; at_barrier;) {
-        for (size_t i = 0; i < warps; ++i) {
-            const size_t first = (backwards_ ? warps - 1 - i : i) * warp_size;
-            warp_ =
-                std::span(threads_).subspan(first, std::min(warp_size, threads_.size() - first));
-            run_warp();
-        }
         at_barrier = false;
-        for (Thread& thread : threads_) {
-            if (thread.state == State::at_barrier) {
-                thread.state = State::ready;
-                at_barrier = true;
-            }
+        for (size_t i = 0; i < warps_.size(); ++i) {
+            warp_ = &warps_[backwards_ ? warps_.size() - 1 - i : i];
+            run_warp();
+            at_barrier |= warp_->live != 0;
         }
     }
 }
@@ -156,94 +156,89 @@ void Scheduler::run_block() {
 // Runs the warp until each of its lanes has returned or is at the block's barrier.
 void Scheduler::run_warp() {
     do {
-        lanes_visited_ = 0;
-        if (Fibre& first = next_fibre(); &first != &home_) {
-            home_.switch_to(first);
+        pending_ = warp_->live;
+        common_wait_ = for_nothing;
+        waits_differ_ = false;
+        if (take_next_lane()) {
+            hand_over({lane_place(), &home_});
         }
         if (fault_) {
             abandon(*fault_);
         }
-    } while (release_warp());
-}
-
-Thread* Scheduler::next_lane() {
-    while (lanes_visited_ < warp_.size()) {
-        const size_t i = lanes_visited_++;
-        Thread& thread = warp_[backwards_ ? warp_.size() - 1 - i : i];
-        if (thread.state != State::done) {
-            return &thread;
-        }
-    }
-    return nullptr;
-}
-
-// Completes the warp-wide operation that the lanes wait at, if there is one.
-bool Scheduler::release_warp() {
-    State common = State::done;
-    for (const Thread& thread : warp_) {
-        if (thread.state == State::done) {
-            continue;
-        }
-        if (common != State::done && thread.state != common) {
+        if (waits_differ_) {
             abandon({Status::launch_failed,
                      "deadlock: the lanes of a warp wait at different barriers or shuffles"});
         }
-        common = thread.state;
+        if (common_wait_ > for_shuffle) {
+            release_shuffle(common_wait_ - for_shuffle);
+        }
+    } while (common_wait_ >= for_warp);
+}
+
+void Scheduler::release_shuffle(size_t size) {
+    std::swap(shuffles.offered, shuffles.released);
+    for (uint32_t absent = ~warp_->live; absent != 0; absent &= absent - 1) {
+        auto* const value = shuffles.released + std::countr_zero(absent) * size;
+        std::fill_n(reinterpret_cast<uint32_t*>(value), size / 4, absent_lane_value);
     }
-    if (common == State::done || common == State::at_barrier) {
+}
+
+inline bool Scheduler::take_next_lane() {
+    if (pending_ == 0) {
         return false;
     }
-    shuffled_.fill(absent_lane_value);
-    for (size_t lane = 0; lane < warp_.size(); ++lane) {
-        if (Thread& thread = warp_[lane]; thread.state != State::done) {
-            shuffled_[lane] = thread.offered;
-            thread.state = State::ready;
-        }
-    }
+    const size_t lane = backwards_ ? std::bit_width(pending_) - 1 : std::countr_zero(pending_);
+    pending_ &= ~(1U << lane);
+    shuffles.own_lane = lane;
+    threadIdx = warp_->indices[lane];
+    // A block's stacks do not fit the cache.
+    const auto* const soon =
+        static_cast<const char*>(warp_->places[(lane + (backwards_ ? -2 : 2)) % warp_size]);
+    __builtin_prefetch(soon);
+    __builtin_prefetch(soon + 64);
     return true;
 }
 
-// Each lane hands over to the next, and the last to run_warp.
-Fibre& Scheduler::next_fibre() {
-    current_ = next_lane();
-    if (current_ == nullptr) {
-        return home_;
-    }
-    if (current_->state == State::unstarted) {
-        if (idle_fibres_.empty()) {
-            idle_fibres_.push_back(&fibres_.emplace_back(run_threads, fibres_.size()));
-        }
-        current_->fibre = idle_fibres_.back();
-        idle_fibres_.pop_back();
-    }
-    threadIdx = current_->index;
-    return *current_->fibre;
+inline Place Scheduler::lane_place() {
+    return lane_has_started() ? warp_->places[shuffles.own_lane] : idle_fibre();
 }
 
-void Scheduler::run_threads() {
+__attribute__((noinline)) Place Scheduler::idle_fibre() {
+    if (idle_fibres_.empty()) {
+        return fibres_.emplace_back(run_threads, fibres_.size()).start();
+    }
+    const Place place = idle_fibres_.back();
+    idle_fibres_.pop_back();
+    return place;
+}
+
+void Scheduler::run_threads(Arrival arrival) {
+    note(arrival);
     Scheduler& self = scheduler;
-    Fibre& own = *self.current_->fibre;
     for (;;) {
+        self.warp_->started |= lane_bit();
         self.launch_.kernel->run_thread(self.launch_.args);
-        self.current_->state = State::done;
-        self.idle_fibres_.push_back(&own);
-        if (Fibre& next = self.next_fibre(); &next != &own) {
-            own.switch_to(next);
+        self.warp_->live &= ~lane_bit();
+        if (!self.take_next_lane()) {
+            hand_over({self.home_, &self.idle_fibres_.emplace_back()});
+        } else if (self.lane_has_started()) {
+            hand_over({self.lane_place(), &self.idle_fibres_.emplace_back()});
         }
     }
 }
 
-__attribute__((always_inline)) inline void Scheduler::wait(State state, uint32_t offered) {
-    current_->state = state;
-    current_->offered = offered;
-    Fibre& own = *current_->fibre;
-    own.switch_to(next_fibre());
+// Each lane hands over to the next, and the last to run_warp.
+inline Handover Scheduler::stop_lane(uint32_t wait) {
+    waits_differ_ |= common_wait_ != for_nothing && common_wait_ != wait;
+    common_wait_ = wait;
+    Place* const own = &warp_->places[shuffles.own_lane];
+    return {take_next_lane() ? lane_place() : home_, own};
 }
 
 // An exception cannot leave a fibre, so run_warp throws it instead.
 void Scheduler::fail(Status status, const std::string& reason) {
     fault_ = Fault{status, reason};
-    current_->fibre->switch_to(home_);
+    hand_over({home_, &warp_->places[shuffles.own_lane]});
     std::abort();
 }
 
@@ -264,6 +259,10 @@ void run_grid(const Launch& launch) {
     scheduler.run(launch);
 }
 
+Handover stop_lane(uint32_t wait) {
+    return scheduler.stop_lane(wait);
+}
+
 void fail_misaligned(const void* address, size_t alignment) {
     // Static, because this stack is never unwound.
     static std::string reason;
@@ -276,24 +275,8 @@ void fail_misaligned(const void* address, size_t alignment) {
 
 namespace cf {
 
-using emulated::scheduler;
-using emulated::State;
-
-void sync_block() {
-    scheduler.wait(State::at_barrier, 0);
-}
-
-void sync_warp() {
-    scheduler.wait(State::at_sync_warp, 0);
-}
-
-uint32_t shuffle_bits(uint32_t value, int source_lane) {
-    scheduler.wait(State::at_shuffle, value);
-    return scheduler.shuffled(source_lane);
-}
-
 void* dynamic_shared() {
-    return scheduler.dynamic_shared();
+    return emulated::scheduler.dynamic_shared();
 }
 
 } // namespace cf

@@ -2,15 +2,26 @@
 # Static, so that the programs also run on a GPU machine that has no Boost.
 driver_deps = [dependency('boost', modules: ['context'], static: true), dependency('threads')]
 driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
-driver_options = ['optimization=' + (sanitized ? '1' : '2')]
+driver_options = ['optimization=' + (sanitized ? 'g' : '2')]
+
+# Most of a kernel's time would go to the sanitizers' checks of this.
+scheduler = static_library('scheduler', 'grid.cpp',
+  cpp_args: [driver_args, '-fno-sanitize=all',
+             get_option('b_sanitize').contains('address') ? '-DCF_ADDRESS_SANITIZER' : []],
+  dependencies: driver_deps,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=2'],
+  pic: true,
+)
 
 driver_core = static_library('driver_core',
   'api_context.cpp', 'api_device.cpp', 'api_errors.cpp', 'api_launch.cpp', 'api_memory.cpp',
   'api_stream.cpp', 'api_unsupported.cpp', 'crash_report.cpp', 'driver.cpp', 'fibre.cpp',
-  'grid.cpp', 'guarded_buffer.cpp', 'ptx.cpp',
+  'guarded_buffer.cpp', 'ptx.cpp',
   cpp_args: driver_args,
   dependencies: driver_deps,
   gnu_symbol_visibility: 'hidden',
+  link_whole: scheduler,
   override_options: driver_options + as_one_file,
   pic: true,
 )
@@ -40,7 +51,7 @@ stand_in = {
   'soversion': '1',
   'gnu_symbol_visibility': 'hidden',
   'link_with': host_driver,
-  'override_options': ['optimization=1'],
+  'override_options': ['optimization=0'],
 }
 shared_library('nvcuvid', 'codecs/nvdec.cpp', dependencies: ffnvcodec_dep, kwargs: stand_in)
 shared_library('nvidia-encode', 'codecs/coder.cpp', 'codecs/nvenc.cpp', 'codecs/nvenc_session.cpp',
@@ -53,5 +64,5 @@ executable('planted_faults', 'planted_faults.cpp',
   cpp_args: driver_args,
   dependencies: driver_deps,
   link_with: driver_core,
-  override_options: driver_options,
+  override_options: ['optimization=g'],
 )

@@ -3,6 +3,7 @@
 // test_driver.py holds what each must lead to.
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <string>
@@ -62,6 +63,20 @@ CF_ENTRY(shuffle_after_returns, Args, threads) {
     args.out[threadIdx.x] = shuffle_bits(threadIdx.x, 1);
 }
 
+CF_ENTRY(shuffle_a_pair, Args, threads) {
+    if (threadIdx.x % 32 != 5) {
+        const std::array<uint32_t, 2> pair{threadIdx.x, 1000};
+        const auto next = shuffle(pair, static_cast<int>(threadIdx.x) + 1);
+        args.out[threadIdx.x] = next[0] + next[1];
+    }
+}
+
+CF_ENTRY(index_own_array, Args, threads) {
+    std::array<uint32_t, 4> own{};
+    sync_block();
+    args.out[0] = own[args.n];
+}
+
 CF_ENTRY(diverge, Args, threads) {
     if (threadIdx.x != 5) {
         shuffle_bits(0, 0);
@@ -90,8 +105,8 @@ std::string module_text() {
     std::string text = ".version 7.0\n.target sm_61\n.shared .align 4 .b8 tile[1024];\n";
     for (const std::string name :
          {"store_at", "load_at", "store_block_index", "mirror", "sum_each_warp",
-          "shuffle_after_returns", "diverge", "swap_dynamic_shared", "misalign",
-          "other_size_on_device", "stock"}) {
+          "shuffle_after_returns", "shuffle_a_pair", "index_own_array", "diverge",
+          "swap_dynamic_shared", "misalign", "other_size_on_device", "stock"}) {
         text += ".visible .entry " + name + "(.param .align 8 .b8 args[16]) {";
         text += name == "mirror" ? "mov.u32 %r1, tile; }\n" : "}\n";
     }
@@ -214,6 +229,8 @@ std::map<std::string, Scenario> scenarios() {
         {"write_before_start", launching("store_at", -1)},
         {"read_past_end", launching("load_at", 128)},
         {"write_past_dynamic_shared", launching("swap_dynamic_shared", 1, {.shared_size = 4})},
+        {"shuffle_a_pair", launching("shuffle_a_pair")},
+        {"read_past_own_array", launching("index_own_array", 4)},
         {"barrier_against_shuffle", launching("diverge", 0)},
         {"warp_barrier_against_shuffle", launching("diverge", 1)},
         {"misaligned", launching("misalign", 1)},
@@ -240,6 +257,7 @@ std::map<std::string, Scenario> scenarios() {
         {"no_context",
          [](const Gpu& gpu) { std::jthread([&] { gpu.launch("mirror", 1); }).join(); }},
         {"double_free", [](const Gpu& gpu) { cuMemFree_v2(gpu.buffer()); }},
+        {"host_leak", [](const Gpu&) { std::jthread([] { std::puts(strdup("lost")); }).join(); }},
         {"leak",
          [](const Gpu&) {
              void* leaked = nullptr;

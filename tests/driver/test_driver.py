@@ -47,6 +47,23 @@ def test_threads_that_returned_do_not_block(scenario):
     assert np.array_equal(words(scenario("early_returns"))[stayed], THREADS[stayed] // 32 * 32 + 1)
 
 
+def test_a_value_is_shuffled_whole_and_a_lane_that_returned_gives_poison(scenario):
+    found, lane = words(scenario("shuffle_a_pair")), THREADS % 32
+    expected = THREADS - lane + (lane + 1) % 32 + 1000
+    assert np.array_equal(np.flatnonzero(found != expected), THREADS[(lane == 4) | (lane == 5)])
+    assert (found[lane == 4] > 1 << 30).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "report"),
+    [("read_past_own_array", "stack-buffer-overflow"), ("host_leak", "detected memory leaks")],
+)
+def test_the_sanitizer_sees_fibres_and_leaks(ffmpeg, scenario, name, report):
+    if not ffmpeg.is_sanitized:
+        pytest.skip("needs the sanitizer build")
+    assert f"Sanitizer: {report}" in scenario(name).stderr
+
+
 def test_each_block_runs_once_and_out_of_order(scenario):
     count, *order = words(scenario("block_order"))
     assert sorted(order) == list(range(count))

@@ -22,8 +22,9 @@ HANG_SECONDS = 600
 BUG_REPORT = re.compile(r"host-run driver: fault|Sanitizer:|runtime error:|SUMMARY: [1-9]")
 
 # Say where undefined behaviour has trapped. Our one strstr searches megabytes of PTX, whose end
-# strlen has checked, and the sanitizer would look for that end again at each call.
-ASAN_OPTIONS = "handle_sigill=1:intercept_strstr=0"
+# strlen has checked, and the sanitizer would look for that end again at each call. Deep records of
+# who allocated are slow, and with fewer than two frames no leak would be reported.
+ASAN_OPTIONS = "handle_sigill=1:intercept_strstr=0:malloc_context_size=3"
 
 # Settings of the host-run driver: {"memory": 1000} sets CF_DRIVER_MEMORY.
 DriverSettings = Mapping[str, int | str]
@@ -80,7 +81,7 @@ class FFmpeg:
         folder = self.build_dir / "tests/driver"
         search_path = [str(folder), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
         settings = {f"CF_DRIVER_{key.upper()}": str(value) for key, value in (driver or {}).items()}
-        settings["ASAN_OPTIONS"] = ASAN_OPTIONS
+        settings["ASAN_OPTIONS"] = f"{ASAN_OPTIONS}:{os.environ.get('ASAN_OPTIONS', '')}"
         return {**os.environ, **settings, "LD_LIBRARY_PATH": os.pathsep.join(search_path)}
 
     def run(
