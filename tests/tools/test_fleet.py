@@ -73,10 +73,10 @@ class Operator(User):
 
 
 @pytest.fixture
-def user(pytestconfig, build_dir, tmp_path):
+def user(pytestconfig, build_dir, tmp_path, forks):
     if not shutil.which("parallel"):
         pytest.skip("needs GNU parallel: run tools/setup --tests")
-    user = Operator(build_dir, tmp_path, pytestconfig.getoption("--gpu"))
+    user = Operator(build_dir, tmp_path, pytestconfig.getoption("--gpu"), forks)
     user.need_encoder("libx264")
     user.env["PARALLEL_HOME"] = user.env["TMPDIR"] = str(tmp_path / "tmp")
     (tmp_path / "tmp").mkdir()

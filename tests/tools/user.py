@@ -34,14 +34,16 @@ on_both = pytest.mark.parametrize(
 class User:
     """Someone at a shell in an empty folder."""
 
-    def __init__(self, build, folder, real_gpu):
-        self.build, self.folder = build, folder
+    def __init__(self, build, folder, real_gpu, forks=None):
+        self.build, self.folder, self.forks = build, folder, forks
         self.env = os.environ | {"CLEARFRAME_BIN": str(build)}
         if not real_gpu:
             self.env["LD_LIBRARY_PATH"] = str(build / "tests/driver")
             self.env["CF_DRIVER_CODEC_LOG"] = str(folder.with_suffix(".codecs"))
 
     def run(self, *command):
+        if self.forks and self.forks.can_run(command):
+            return self.forks.run(command, self.folder, self.env)
         return subprocess.run(
             command, cwd=self.folder, env=self.env, capture_output=True, stdin=subprocess.DEVNULL
         )
