@@ -50,7 +50,9 @@ def rescale(total, source, target, format, limits):
     if total.dtype.kind == "f":
         rounded = np.floor(total * float(scale) + float(offset) + 0.5)
         return np.where(np.isnan(total), target[0], rounded.clip(*limits))
-    rounded = (total.astype(object) * scale + offset + Fraction(1, 2)) // 1
+    offset += Fraction(1, 2)
+    unit = scale.denominator * offset.denominator
+    rounded = (total.astype(object) * int(scale * unit) + int(offset * unit)) // unit
     return rounded.clip(*limits).astype(np.int64)
 
 

@@ -37,16 +37,21 @@ def search(own, other, parents, pull):
     rows, columns = np.indices([-(-length // 8) for length in own.shape])
     start = np.dstack([columns, rows]) * 8 - 4
 
-    def windows(level, offset, rim=0):
-        x, y = np.moveaxis(start + offset + MARGIN - rim, 2, 0)
+    def all_windows(level, rim=0):
         padded = np.pad(level, MARGIN, "edge")
-        return np.lib.stride_tricks.sliding_window_view(padded, (16 + 2 * rim,) * 2)[y, x]
+        return np.lib.stride_tricks.sliding_window_view(padded, (16 + 2 * rim,) * 2)
 
-    target = windows(own, 0)
+    def windows(among, offset, rim=0):
+        corner = start + offset + MARGIN - rim
+        return among[corner[..., 1], corner[..., 0]]
+
+    # The samples are bytes, and narrow differences are quicker.
+    target = windows(all_windows(own.astype(np.int16)), 0)
+    tried = all_windows(other.astype(np.int16))
     expected = zero = np.zeros_like(start)
 
     def best_of(offsets):
-        differences = np.array([abs(target - windows(other, o)).sum((2, 3)) for o in offsets])
+        differences = np.array([abs(target - windows(tried, o)).sum((2, 3)) for o in offsets])
         stray = np.minimum(abs(256 * np.array(offsets) - expected).sum(3), 1024) // 16
         first = np.argmin(450 * differences + (differences + 72) * stray, 0)
         return np.array(offsets)[first, rows, columns], differences[first, rows, columns]
@@ -65,7 +70,7 @@ def search(own, other, parents, pull):
         centre, _ = best_of([np.clip((each + 128) // 256, *limits) for each in (*fine, zero)])
         whole, difference = best_of([centre, *(centre + step for step in steps)])
 
-    first, second = windows(own, 0, 1), windows(other, whole, 1)
+    first, second = windows(all_windows(own, 1), 0, 1), windows(all_windows(other, 1), whole, 1)
     both, change = first + second, (first - second)[..., 1:-1, 1:-1]
     across = both[..., 1:-1, 2:] - both[..., 1:-1, :-2]
     down = both[..., 2:, 1:-1] - both[..., :-2, 1:-1]

@@ -12,7 +12,7 @@ from .path import mapped, views_of
 
 def catmull_rom(distance):
     d = abs(distance)
-    return np.where(d < 1, 1.5 * d**3 - 2.5 * d**2 + 1, -0.5 * d**3 + 2.5 * d**2 - 4 * d + 2)
+    return np.where(d < 1, (1.5 * d - 2.5) * d**2 + 1, (2.5 - 0.5 * d) * d**2 - 4 * d + 2)
 
 
 def rendered(plane, view, geometry, step, siting):
@@ -21,9 +21,10 @@ def rendered(plane, view, geometry, step, siting):
     points = first + np.dstack(np.indices(plane.shape)[::-1]) * pitch
     x, y = np.moveaxis((mapped(view, points) - first) / pitch, 2, 0)
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
+    across = {i: catmull_rom(left + i - x) for i in range(-1, 3)}
+    down = {j: catmull_rom(top + j - y) for j in range(-1, 3)}
     return sum(
-        catmull_rom(left + i - x) * catmull_rom(top + j - y) * neighbours(plane, top + j, left + i)
-        for i, j in product(range(-1, 3), repeat=2)
+        across[i] * down[j] * neighbours(plane, top + j, left + i) for i, j in product(across, down)
     )
 
 
