@@ -37,8 +37,9 @@ def uses_cuda(item):
 def pytest_collection_modifyitems(items):
     repeating = Path(__file__).with_name("no_new_path.txt").read_text().splitlines()
     for item in items:
-        name = item.nodeid.removeprefix("tests/").split("[")[0]
-        if f"{name} {'cuda' if uses_cuda(item) else 'cpu'}" in repeating:
+        case = item.nodeid.removeprefix("tests/")
+        backend = "cuda" if uses_cuda(item) else "cpu"
+        if case in repeating or f"{case.split('[')[0]} {backend}" in repeating:
             item.add_marker("no_new_path")
         if "data_dir" in item.fixturenames:
             item.add_marker("data")
