@@ -50,8 +50,15 @@ CF_INLINE T max(T a, T b) {
     return a < b ? b : a;
 }
 
-#if CF_GPU
 // A compare and a select would take two instructions.
+#ifdef __NVCC__
+CF_INLINE float min(float a, float b) {
+    return fminf(a, b);
+}
+CF_INLINE float max(float a, float b) {
+    return fmaxf(a, b);
+}
+#elif CF_GPU
 CF_INLINE float min(float a, float b) {
     asm("min.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
@@ -60,6 +67,9 @@ CF_INLINE float max(float a, float b) {
     asm("max.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
 }
+#endif
+
+#if CF_GPU
 #define CF_UNARY(name, instruction, on_host)                                                       \
     CF_INLINE float name(float x) {                                                                \
         asm(instruction ".f32 %0, %0;" : "+f"(x));                                                 \
