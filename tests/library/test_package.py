@@ -124,7 +124,7 @@ del hazy, clear; clearframe.release_memory()"""
         return {name: int(count) for name, count in map(str.split, lines)}
 
     one, three = counts(1), counts(3)
-    assert three["launches"] - one["launches"] == 2 * 5
+    assert three["launches"] - one["launches"] == 2 * 4
     assert (three["leaks"], three["early_releases"]) == (0, 0)
     for name in ("syncs", "allocations", "loaded_kernels"):
         assert three[name] == one[name] > 0
