@@ -65,7 +65,8 @@ def make(objects: Path, with_library: bool) -> None:
     """With a count of the steps in place of their names."""
     jobs = [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
     command = ["make", "--silent", f"--eval={NOT_SANITIZED}", *jobs, *PROGRAMS]
-    command += ["CF_LIBRARY=.."] * with_library
+    # In a file, so that `meson install` and a make by hand take the same objects.
+    (objects / "clearframe.mak").write_text("CF_LIBRARY = ..\n" * with_library)
     plan = subprocess.run([*command, "--dry-run"], cwd=objects, capture_output=True, text=True)
     if not (plan.stdout or plan.returncode):
         return

@@ -74,6 +74,7 @@ endef
 cf_take = $(if $(wildcard $(2)),$(eval $(call cf_copy,$(1),$(wildcard $(2)))))
 
 # CF_LIBRARY is a Meson folder that has compiled the algorithms and the kernels already.
+-include clearframe.mak
 ifdef CF_LIBRARY
 CF_ARCHIVES := $(CF_LIBRARY)/filters/lib?pu_algorithms.a.p
 $(foreach name,$(CF_HOST:$(CF_DIR)/filters/%.o=%),\

@@ -25,7 +25,10 @@ def prefix(build_dir, tmp_path_factory):
     if not (build_dir / "ffmpeg-build/Makefile").exists():
         pytest.skip("needs FFmpeg's build tree, and this build folder has only the programs")
     folder = tmp_path_factory.mktemp("install")
+    library = build_dir / "ffmpeg-build/libavfilter/libavfilter.a"
+    built = library.stat().st_mtime_ns
     run("meson", "install", "-C", build_dir, "--no-rebuild", "--destdir", folder / "stage")
+    assert library.stat().st_mtime_ns == built, "installing has compiled something"
     (private,) = folder.glob("stage/**/lib/clearframe")
     yield private.parent.parent.rename(folder / "a prefix")
     shutil.rmtree(folder)

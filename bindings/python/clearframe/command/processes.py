@@ -2,6 +2,7 @@
 """Signals and child processes: however a tool ends, it cleans up and leaves no child."""
 
 import ctypes
+import gc
 import io
 import signal
 import subprocess
@@ -74,3 +75,5 @@ def run_tool(name: str, tool: Callable[[list[str]], None], args: list[str]) -> N
         sys.exit(f"{name}: {error}")
     except Interrupted as interruption:
         sys.exit(128 + interruption.signal_number)
+    finally:
+        gc.freeze()  # or Python searches all its modules for cycles as it ends
