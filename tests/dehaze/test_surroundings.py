@@ -121,3 +121,10 @@ def test_few_bits_in_16_are_cleared_as_the_full_range_is(ffmpeg, backend, bits):
     found = np.array(check(ffmpeg, backend, dim, "auto").planes) * scale
     assert np.abs(expected - full.planes).mean() > 10 * 257
     assert np.abs(found - expected).mean() < 257
+
+
+@pytest.mark.parametrize("lamp", [0, 1], ids=["dim", "one lamp"])
+def test_a_dim_frame_with_bars_and_tall_windows_agrees_with_the_reference(ffmpeg, backend, lamp):
+    picture = np.pad(hazy_scene(64, 48) * 0.11, ((8, 4), (0, 0), (0, 0)), constant_values=0.02)
+    picture[21, 3] += 0.8 * lamp
+    check(ffmpeg, backend, from_rgb(picture, "gbrp16"), "auto", patch=41, radius=40)
