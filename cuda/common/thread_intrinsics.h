@@ -87,7 +87,7 @@ CF_DEVICE void raise_if(uint32_t condition, float& top, float value) {
         : "f"(value), "r"(condition));
 }
 
-// Likewise, two.
+// Two predicated instructions, for the same reason.
 CF_DEVICE void add_products_if(uint32_t condition, float (&sums)[2], const float (&values)[2],
                                float factor) {
     asm("{ .reg .pred p; setp.ne.u32 p, %5, 0; @p fma.rn.f32 %0, %2, %4, %0; "

@@ -15,7 +15,8 @@ constexpr int tile_runs = 8;
 constexpr int lattice_runs = lattice_side * lattice_side / run_samples;
 
 CF_INLINE int lattice_line(const Span& span, int part) {
-    return span.line(part, lattice_side, 2);
+    constexpr int thirds_behind_bars = 2;
+    return span.line(part, lattice_side, thirds_behind_bars);
 }
 
 // The lumas at each amount, their squares, and the weight.
@@ -153,7 +154,7 @@ CF_INLINE Finish finish_for(const Measures& measures, float white, const Plan& p
     const float wanted = plan.has_brightness ? plan.brightness * lost
                                              : min(measures.steering.brightness * plan.adapt * lost,
                                                    0.55f - after());
-    // By day a large lack is not quite made up. Or what a bar hides would move all the rest.
+    // By day a large lack is not quite made up, so that what a bar hides moves the rest less.
     const float lack = least - after();
     const float owed = lerp(lack, min(lack, 0.5f * lack + 0.02f), linearstep(0.36f, 0.44f, before));
     finish.lift = saturate(max(owed, wanted) * fast_reciprocal(room()));

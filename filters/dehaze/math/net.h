@@ -84,6 +84,7 @@ CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, const Gri
     const int x = region % regions_across * region_side + even_bits(point);
     const int y = region / regions_across * region_side + even_bits(point >> 1);
     const bool is_upright = grid.height > grid.width;
+    constexpr int thirds_behind_bars = 1;
     const auto span = [&](bool of_rows) {
         const Span rows = view.rows(grid);
         const Span columns = view.columns(grid);
@@ -95,8 +96,9 @@ CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, const Gri
     PointCells cells;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int index = span(is_upright).line(2 * x + i % 2, 2 * across, 1) * step_along +
-                          span(!is_upright).line(2 * y + i / 2, 2 * down, 1) * step_across;
+        const int index =
+            span(is_upright).line(2 * x + i % 2, 2 * across, thirds_behind_bars) * step_along +
+            span(!is_upright).line(2 * y + i / 2, 2 * down, thirds_behind_bars) * step_across;
         cells.means[i] = read(means + index);
         cells.darkest[i] = read(darks + index).darkest;
     }
