@@ -18,9 +18,10 @@ from source_tree import BuildError
 
 PROGRAMS = ("ffmpeg", "ffprobe")
 LINK_ORDER = ("avdevice", "avfilter", "avformat", "avcodec", "swresample", "swscale", "avutil")
-# These hold none of the filters' code and call none, and would take most of a sanitizer's build.
+# These neither call the filters' code nor are called by it, and would take most of a sanitizer's
+# build. The sanitizer still sees what they allocate, free and copy.
 NOT_SANITIZED = (
-    "libavcodec/%.o libavformat/%.o libswscale/%.o libswresample/%.o libavutil/tx_%.o: "
+    "libavcodec/%.o libavformat/%.o libswscale/%.o libswresample/%.o libavutil/tx_%.o fftools/%.o: "
     "CFLAGS += -fno-sanitize=all"
 )
 

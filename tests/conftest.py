@@ -33,6 +33,12 @@ def uses_cuda(item):
     return any(marker.name in ("cuda", "gpu", "host_driver") for marker in item.iter_markers())
 
 
+def suits_the_sanitizers(item):
+    """Footage takes no path that the drawn frames do not, and their build has only the filters."""
+    is_marked = item.get_closest_marker("data") or item.get_closest_marker("no_new_path")
+    return not is_marked and item.path.parent.name not in ("tools", "build", "library")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     repeating = Path(__file__).with_name("no_new_path.txt").read_text().splitlines()
@@ -43,6 +49,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("no_new_path")
         if "data_dir" in item.fixturenames:
             item.add_marker("data")
+        if suits_the_sanitizers(item):
+            item.add_marker("sanitized")
+            if backend == "cuda" and not item.get_closest_marker("each_build"):
+                item.add_marker("one_build")
 
 
 @pytest.fixture(scope="session")

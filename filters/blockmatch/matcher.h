@@ -267,4 +267,6 @@ private:
     Buffer<ShortPair> backward_;
 };
 
+extern template class Matcher<Cpu>;
+
 } // namespace cf::blockmatch

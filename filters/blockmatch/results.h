@@ -104,4 +104,6 @@ private:
     Buffer<BlockVector> vectors_;
 };
 
+extern template class Results<Cpu>;
+
 } // namespace cf::blockmatch

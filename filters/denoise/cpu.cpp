@@ -240,4 +240,6 @@ int run_merge(Cpu& cpu, const Merge& merge, StripeScratch& scratch) {
     return 0;
 }
 
+template class Denoiser<Cpu>;
+
 } // namespace cf::denoise

@@ -255,4 +255,6 @@ private:
     StripeScratch scratch_;
 };
 
+extern template class Denoiser<Cpu>;
+
 } // namespace cf::denoise

@@ -169,4 +169,6 @@ int render(Cpu& cpu, const Render& job) {
     return 0;
 }
 
+template class Stabilizer<Cpu>;
+
 } // namespace cf::stabilize

@@ -270,4 +270,6 @@ private:
     int held_ = 0;
 };
 
+extern template class Stabilizer<Cpu>;
+
 } // namespace cf::stabilize

@@ -24,7 +24,11 @@ def test_the_longest_side_fits_every_launch(ffmpeg, row, backend, size):
     run_blank(ffmpeg, row, backend, *size, frames=2, driver={} if ffmpeg.on_gpu else {"dry_run": 1})
 
 
-@pytest.mark.parametrize("size", [(LONGEST_SIDE, 3), (3, LONGEST_SIDE)], ids=str)
+@pytest.mark.parametrize(
+    "size",
+    [(LONGEST_SIDE, 3), pytest.param((3, LONGEST_SIDE), marks=pytest.mark.each_build)],
+    ids=str,
+)
 @each_filter(FAMILY_ROWS)
 def test_the_longest_side_gives_the_reference(embedder, row, backend, size):
     if backend == "cuda" and size[0] < size[1] and embedder.programs.is_sanitized:

@@ -5,6 +5,7 @@
 
 #include "api.h"
 #include "driver.h"
+#include "poison.h"
 
 namespace cf::emulated {
 namespace {

@@ -57,21 +57,8 @@ __attribute__((always_inline)) inline T exchange(const T& value, int source_lane
 inline cf::emulated::Dim3 threadIdx, blockIdx, blockDim, gridDim;
 // NOLINTEND(readability-identifier-naming)
 
-#if defined(__SANITIZE_ADDRESS__)
-#define CF_ADDRESS_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define CF_ADDRESS_SANITIZER
-#endif
-#endif
-
-// thread_local gathers all shared variables in one segment, which each launch poisons.
-// AddressSanitizer guards the ends of plain statics only, so that build checks the ends instead.
-#ifdef CF_ADDRESS_SANITIZER
+// Each launch poisons these, and AddressSanitizer guards their ends.
 #define CF_SHARED static
-#else
-#define CF_SHARED static thread_local
-#endif
 
 #define CF_ENTRY(name, Args, ...) CF_EMULATED_KERNEL(name, Args, __VA_ARGS__, 0)
 #define CF_EMULATED_KERNEL(name, Args, max_threads, ...)                                           \

@@ -7,8 +7,6 @@
 // changing, so that a missing barrier changes the result.
 #include "grid.h"
 
-#include <link.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -22,6 +20,7 @@
 #include "crash_report.h"
 #include "error.h"
 #include "fibre.h"
+#include "poison.h"
 
 namespace cf::emulated {
 namespace {
@@ -79,25 +78,6 @@ private:
 
 // Never destroyed: unmapping a thousand stacks would take longer than most tests.
 Scheduler& scheduler = *new Scheduler; // NOLINT(cert-err58-cpp)
-
-// CF_SHARED variables are this library's only thread-local storage, so its whole segment can go.
-void poison_static_shared() {
-#ifndef CF_ADDRESS_SANITIZER
-    CF_SHARED std::byte anchor;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, size_t, void* inside) {
-            auto* start = static_cast<std::byte*>(library->dlpi_tls_data);
-            for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-                if (segment.p_type == PT_TLS && start != nullptr && inside >= start &&
-                    inside < start + segment.p_memsz) {
-                    poison({start, segment.p_memsz});
-                }
-            }
-            return 0;
-        },
-        &anchor);
-#endif
-}
 
 size_t volume(Dim3 size) {
     return size_t{size.x} * size.y * size.z;

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 
 #include "error.h"
+#include "poison.h"
 
 namespace cf::emulated {
 namespace {
@@ -30,16 +30,6 @@ __attribute__((no_sanitize("address"))) bool holds_canary(const std::byte* gap, 
 }
 
 } // namespace
-
-void poison(std::span<std::byte> bytes) {
-    // As floats: NaN, hugely negative, hugely positive. fminf would drop NaN alone.
-    constexpr std::array<uint32_t, 3> pattern{0x7FC5A5A5, 0xF1CD0B13, 0x7133E702};
-    size_t filled = std::min(bytes.size(), sizeof pattern);
-    std::memcpy(bytes.data(), pattern.data(), filled);
-    for (; filled < bytes.size(); filled *= 2) {
-        std::memcpy(&bytes[filled], bytes.data(), std::min(filled, bytes.size() - filled));
-    }
-}
 
 GuardedBuffer::GuardedBuffer(size_t size, size_t alignment, size_t leading_canary_size) {
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));

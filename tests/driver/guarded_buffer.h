@@ -6,9 +6,6 @@
 
 namespace cf::emulated {
 
-// Fills memory with words that spoil any sum, minimum or maximum, as floats or as integers.
-void poison(std::span<std::byte> bytes);
-
 // Memory between two inaccessible pages. It ends as near the second as its alignment allows,
 // and the gaps that remain hold a canary.
 class GuardedBuffer {

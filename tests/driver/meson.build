@@ -5,9 +5,8 @@ driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
 driver_options = ['optimization=' + (sanitized ? 'g' : '2')]
 
 # Most of a kernel's time would go to the sanitizers' checks of this.
-scheduler = static_library('scheduler', 'grid.cpp',
-  cpp_args: [driver_args, '-fno-sanitize=all',
-             get_option('b_sanitize').contains('address') ? '-DCF_ADDRESS_SANITIZER' : []],
+scheduler = static_library('scheduler', 'grid.cpp', 'poison.cpp',
+  cpp_args: [driver_args, '-fno-sanitize=all'],
   dependencies: driver_deps,
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=2'],
@@ -26,6 +25,12 @@ driver_core = static_library('driver_core',
   pic: true,
 )
 
+with_kernels = declare_dependency(
+  compile_args: [driver_args, '-fdata-sections'],
+  link_args: '-Wl,-T,' + meson.current_source_dir() / 'shared_memory.ld',
+  dependencies: driver_deps,
+)
+
 host_kernels = []
 foreach file : kernel_files
   host_kernels += configure_file(
@@ -37,8 +42,8 @@ endforeach
 
 host_driver = shared_library('cuda', host_kernels,
   soversion: '1',
-  cpp_args: [driver_args, '-Wno-unknown-pragmas', '-Wno-missing-field-initializers'],
-  dependencies: driver_deps,
+  cpp_args: ['-Wno-unknown-pragmas', '-Wno-missing-field-initializers'],
+  dependencies: with_kernels,
   gnu_symbol_visibility: 'hidden',
   include_directories: project_inc,
   # FFmpeg unloads the driver with each device, but leaks are counted at exit.
@@ -61,8 +66,7 @@ shared_library('nvidia-encode', 'codecs/coder.cpp', 'codecs/nvenc.cpp', 'codecs/
 )
 
 executable('planted_faults', 'planted_faults.cpp',
-  cpp_args: driver_args,
-  dependencies: driver_deps,
+  dependencies: with_kernels,
   link_with: driver_core,
   override_options: ['optimization=g'],
 )

@@ -87,6 +87,12 @@ CF_ENTRY(diverge, Args, threads) {
     }
 }
 
+CF_ENTRY(index_shared_array, Args, threads) {
+    CF_SHARED std::array<uint32_t, threads> values;
+    args.out[threadIdx.x] = values[threadIdx.x + args.n];
+    values[threadIdx.x] = 0;
+}
+
 CF_ENTRY(swap_dynamic_shared, Args, threads) {
     auto* shared = static_cast<uint32_t*>(dynamic_shared());
     args.out[blockIdx.x] = shared[0];
@@ -105,8 +111,8 @@ std::string module_text() {
     std::string text = ".version 7.0\n.target sm_61\n.shared .align 4 .b8 tile[1024];\n";
     for (const std::string name :
          {"store_at", "load_at", "store_block_index", "mirror", "sum_each_warp",
-          "shuffle_after_returns", "shuffle_a_pair", "index_own_array", "diverge",
-          "swap_dynamic_shared", "misalign", "other_size_on_device", "stock"}) {
+          "shuffle_after_returns", "shuffle_a_pair", "index_own_array", "index_shared_array",
+          "diverge", "swap_dynamic_shared", "misalign", "other_size_on_device", "stock"}) {
         text += ".visible .entry " + name + "(.param .align 8 .b8 args[16]) {";
         text += name == "mirror" ? "mov.u32 %r1, tile; }\n" : "}\n";
     }
@@ -218,6 +224,8 @@ std::map<std::string, Scenario> scenarios() {
         {"missing_barrier", launching("mirror", 0)},
         {"shuffle", launching("sum_each_warp")},
         {"early_returns", launching("shuffle_after_returns")},
+        {"fresh_static_shared", launching("index_shared_array")},
+        {"read_past_shared_array", launching("index_shared_array", 1)},
         {"fresh_dynamic_shared", launching("swap_dynamic_shared", 0, {threads, 1, 4})},
         {"block_order",
          [](const Gpu& gpu) {

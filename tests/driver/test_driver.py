@@ -33,9 +33,8 @@ def test_barrier_orders_shared_memory(scenario):
 
 
 def test_missing_barrier_spoils_half_of_the_result(scenario):
-    # The last should be 0, which under AddressSanitizer is also what unwritten memory holds.
     spoilt = words(scenario("missing_barrier")) != THREADS[::-1]
-    assert np.array_equal(spoilt[:-1], THREADS[:-1] >= 48)
+    assert np.array_equal(spoilt, THREADS >= 48)
 
 
 def test_shuffles_stay_within_a_warp(scenario):
@@ -56,9 +55,13 @@ def test_a_value_is_shuffled_whole_and_a_lane_that_returned_gives_poison(scenari
 
 @pytest.mark.parametrize(
     ("name", "report"),
-    [("read_past_own_array", "stack-buffer-overflow"), ("host_leak", "detected memory leaks")],
+    [
+        ("read_past_own_array", "stack-buffer-overflow"),
+        ("read_past_shared_array", "global-buffer-overflow"),
+        ("host_leak", "detected memory leaks"),
+    ],
 )
-def test_the_sanitizer_sees_fibres_and_leaks(ffmpeg, scenario, name, report):
+def test_the_sanitizer_sees_fibres_shared_memory_and_leaks(ffmpeg, scenario, name, report):
     if not ffmpeg.is_sanitized:
         pytest.skip("needs the sanitizer build")
     assert f"Sanitizer: {report}" in scenario(name).stderr
@@ -74,7 +77,7 @@ def test_host_threads_do_not_disturb_each_other(scenario):
     assert list(words(scenario("host_threads"))) == [200]
 
 
-@pytest.mark.parametrize("name", ["fresh_memory", "fresh_dynamic_shared"])
+@pytest.mark.parametrize("name", ["fresh_memory", "fresh_static_shared", "fresh_dynamic_shared"])
 def test_fresh_memory_is_poisoned(scenario, name):
     assert not (np.abs(words(scenario(name)).view(np.float32)) < 1e20).any()
 
