@@ -4,7 +4,7 @@
 // offsets lie side by side, column after column of the window, so each step is one plain loop.
 #pragma once
 
-#include "filters/blockmatch/cpu_sums.h"
+#include "filters/blockmatch/cpu_pairs.h"
 #include "filters/blockmatch/windows.h"
 
 namespace cf::blockmatch {
@@ -17,9 +17,10 @@ struct Band {
     ptrdiff_t height;
 
     T* window(ptrdiff_t x, int y) const { return data + x * height + y; }
-    void put(int y, const T* row, int width) const {
+    template <class ValueAt>
+    void put(int y, int width, ValueAt value_at) const {
         for (int x = 0; x < width; x++)
-            *window(x, y) = row[x];
+            *window(x, y) = value_at(x);
     }
 };
 
@@ -58,19 +59,32 @@ public:
 
     template <template <class> class Sums>
     void run() {
+        if constexpr (CF_X86 && Sums<uint32_t>::is_whole) {
+            if (suits_pairs(search_.bits, search_.block))
+                return walk<PairSums<>>();
+        }
         is_narrow(search_.bits, search_.block) ? walk<Sums<uint32_t>>() : walk<Sums<uint64_t>>();
     }
 
 private:
+    struct Block {
+        Shift corner;
+        Shift entry;
+        bool is_scored;
+    };
+
     // Rows and columns count from the corner of each region.
     template <class Sums>
     void walk() {
-        load(Sums::is_whole);
+        load(Sums::absent);
         __builtin_memset(scratch_.sums, 0,
                          area(first_.rect.width() + 2, runs()) * sizeof(typename Sums::Run));
         for (int y = 0; y < first_.rect.height(); y++) {
-            advance_bands(y, Sums::is_whole);
-            widely_vectorised([this, y] { along_row<Sums>(y); });
+            advance_bands<Sums>(y);
+            if constexpr (std::is_same_v<Sums, PairSums<>>)
+                with_widest_vectors([this, y](auto bytes) { along_row<PairSums<bytes>>(y); });
+            else
+                widely_vectorised([this, y] { along_row<Sums>(y); });
         }
     }
 
@@ -94,13 +108,11 @@ private:
         for (int x = 0, next = 0; x < width; x++) {
             const int left = x + 1 - side;
             const bool is_scored = tags && left == next && tags[entry.x].is_wanted;
-            const ColumnChange change{
-                row[x], top > 0 ? row[x - side * width] : absent(Sums::is_whole),
-                entering().window(x, y), leaving().window(x, max(top - 1, 0))};
+            const ColumnChange change{row[x], top > 0 ? row[x - side * width] : Sums::absent,
+                                      entering().window(x, y),
+                                      leaving().window(x, max(top - 1, 0))};
             slide(Sums{}, change, columns + x * runs, columns + max(left - 1, -1) * runs,
-                  tags ? block : nullptr, {left, top}, is_scored);
-            if (is_scored)
-                peaks_.pick(entry, scores_);
+                  tags ? block : nullptr, {{left, top}, entry, is_scored});
             if (left == next) {
                 next += step;
                 entry.x++;
@@ -111,7 +123,7 @@ private:
     // Moves a column down, and the block, if any, on to it and off the `passed` one.
     template <class Sum, class Run>
     [[gnu::always_inline]] void slide(WholeSums<Sum> sums, const ColumnChange& change, Run* column,
-                                      const Run* passed, Run* block, Shift corner, bool is_scored) {
+                                      const Run* passed, Run* block, Block at) {
         const auto move_down = [&](const auto& then) {
             sums.move_down(runs(), search_.block * search_.block, change, column, then);
         };
@@ -120,31 +132,49 @@ private:
         const auto move_on = [totals = +*block, passing = +*passed](ptrdiff_t i, Sum sum) {
             return totals[i] += sum - passing[i];
         };
-        if (!is_scored)
+        if (!at.is_scored)
             return move_down(move_on);
-        const Spread first{scratch_.first_spreads.sums[corner.x],
-                           scratch_.first_spreads.scales[corner.x]};
-        const uint32_t* const second_sums = block_sums().window(corner.x, corner.y);
-        const float* const second_scales = scales().window(corner.x, corner.y);
+        const Spread first = first_spread(at.corner);
+        const SpreadWindow second = second_spreads(at.corner);
         move_down([&](ptrdiff_t i, Sum sum) {
-            scores_[i] = to_float(move_on(i, sum) - Sum{first.sum} * second_sums[i]) *
-                         second_scales[i] * first.scale;
+            scores_[i] = to_float(move_on(i, sum) - Sum{first.sum} * second.sums[i]) *
+                         second.scales[i] * first.scale;
         });
+        peaks_.pick(at.entry, scores_);
+    }
+
+    template <int Bytes, class Run>
+    [[gnu::always_inline]] void slide(PairSums<Bytes> /*sums*/, const ColumnChange& change,
+                                      Run* column, const Run* passed, Run* block, Block at) {
+        const PairStep<Bytes> step(runs(), search_.block * search_.block, change, *column);
+        if (!block)
+            return step.move_down();
+        if (!at.is_scored)
+            return step.move_on(*passed, *block);
+        peaks_.pick(at.entry, scores_,
+                    step.score(*passed, *block, first_spread(at.corner), second_spreads(at.corner),
+                               peaks_.masks(), scores_));
     }
 
     template <class Sum, class Run>
     [[gnu::always_inline]] void slide(PartialSums<Sum> sums, const ColumnChange& change,
-                                      Run* column, const Run* passed, Run* block, Shift /*corner*/,
-                                      bool is_scored) {
+                                      Run* column, const Run* passed, Run* block, Block at) {
         sums.move_down(runs(), change, column);
         if (block)
             sums.move_on(runs(), column, passed, block);
-        if (is_scored)
-            sums.score(runs(), search_.block, block, scores_);
+        if (!at.is_scored)
+            return;
+        sums.score(runs(), search_.block, block, scores_);
+        peaks_.pick(at.entry, scores_);
     }
 
     int runs() const { return peaks_.count() / offset_run; }
-    static uint32_t absent(bool is_whole) { return is_whole ? 0 : no_data; }
+    Spread first_spread(Shift corner) const {
+        return {scratch_.first_spreads.sums[corner.x], scratch_.first_spreads.scales[corner.x]};
+    }
+    SpreadWindow second_spreads(Shift corner) const {
+        return {block_sums().window(corner.x, corner.y), scales().window(corner.x, corner.y)};
+    }
 
     Band<uint32_t> band(int index) const {
         return {scratch_.bands + index * scratch_.band_size, search_.window.height()};
@@ -154,30 +184,41 @@ private:
     Band<uint32_t> block_sums() const { return band(2); }
     Band<float> scales() const { return {scratch_.scales, search_.window.height()}; }
 
-    void load(bool is_whole) const {
+    void load(uint32_t absent) const {
         std::fill_n(scratch_.bands, 3 * scratch_.band_size, 0);
         std::fill_n(scratch_.scales, scratch_.band_size, 0);
-        first_.copy(search_.first, absent(is_whole));
-        second_.copy(search_.second, absent(is_whole));
+        first_.copy(search_.first, absent);
+        second_.copy(search_.second, absent);
     }
 
     // For the step at which row y of the first region enters the blocks.
-    void advance_bands(int y, bool with_spreads) const {
+    template <class Sums>
+    void advance_bands(int y) const {
+        constexpr bool has_pairs = std::is_same_v<Sums, PairSums<>>;
         const int side = search_.block;
         const int width = second_.rect.width();
         const RowSpreads& spreads = scratch_.second_spreads;
-        if (with_spreads)
+        if (Sums::is_whole)
             scratch_.first_spreads.advance(first_, y, side);
         const int end = y + search_.window.height();
         for (int row = y == 0 ? 0 : end - 1; row < end; row++) {
-            entering().put(row, second_.samples + area(width, row), width);
-            if (row >= side)
-                leaving().put(row - side, second_.samples + area(width, row - side), width);
-            if (with_spreads)
-                spreads.advance(second_, row, side);
-            if (with_spreads && row + 1 >= side) {
-                block_sums().put(row + 1 - side, spreads.sums, width + 1 - side);
-                scales().put(row + 1 - side, spreads.scales, width + 1 - side);
+            const uint32_t* const enters = second_.samples + area(width, row);
+            const uint32_t* const leaves = second_.samples + area(width, max(row - side, 0));
+            entering().put(row, width, [=](int x) {
+                return has_pairs ? pair_of(enters[x] - middle_code, leaves[x] - middle_code)
+                                 : enters[x];
+            });
+            if (!has_pairs && row >= side)
+                leaving().put(row - side, width, [=](int x) { return leaves[x]; });
+            if (!Sums::is_whole)
+                continue;
+            spreads.advance(second_, row, side);
+            if (const int top = row + 1 - side; top >= 0) {
+                const uint32_t middle = has_pairs ? side * side * middle_code : 0;
+                block_sums().put(top, width + 1 - side,
+                                 [=, sums = spreads.sums](int x) { return sums[x] - middle; });
+                scales().put(top, width + 1 - side,
+                             [all = spreads.scales](int x) { return all[x]; });
             }
         }
     }
@@ -186,7 +227,7 @@ private:
     Region first_, second_;
     const SlidingScratch& scratch_;
     const Rect pixels_;
-    const PeakPicker peaks_;
+    PeakPicker peaks_;
     alignas(64) float scores_[PeakPicker::capacity];
 };
 

@@ -88,7 +88,7 @@ public:
           terms_(has_gaps ? std::size(overlap_terms) : 1),
           has_pairs_(can_pair && !has_gaps && allowed_simd >= Simd::avx2) {}
 
-    void walk() const {
+    void walk() {
         vectorised([this] { load(); });
         const size_t row_size = area(columns_ * terms_, search_.window.height() * lanes);
         std::fill_n(totals(), row_size, Sum{});
@@ -240,7 +240,7 @@ private:
     }
 
     // The block's sums are `through` less `above`.
-    void finish(Shift pixel, const Sum* through, const Sum* above) const {
+    void finish(Shift pixel, const Sum* through, const Sum* above) {
         if (!search_.field.tag.row(pixel.y / step_)[pixel.x / step_].is_wanted)
             return;
         alignas(64) Scores scores;
@@ -309,7 +309,7 @@ private:
     const SparseScratch& scratch_;
     const Rect pixels_;
     const Shift centre_;
-    const PeakPicker peaks_;
+    PeakPicker peaks_;
     const int step_;
     const int columns_; // of blocks
     const int terms_;

@@ -26,11 +26,18 @@ struct ColumnChange {
     const uint32_t* second_leaving;
 };
 
+// The Spreads of the second image's blocks, at each offset.
+struct SpreadWindow {
+    const uint32_t* sums;
+    const float* scales;
+};
+
 // For whole blocks: n Σpq. `Sum` is uint32_t where is_narrow, and otherwise uint64_t.
 template <class Sum>
 struct WholeSums {
     using Run = Sum[offset_run];
     static constexpr bool is_whole = true;
+    static constexpr uint32_t absent = 0;
 
     // Moves a column down, and calls then(offset, its sum).
     template <class Then>
@@ -58,6 +65,7 @@ template <class Sum>
 struct PartialSums {
     using Run = Overlaps<Sum>;
     static constexpr bool is_whole = false;
+    static constexpr uint32_t absent = no_data;
 
     [[gnu::always_inline]] static void move_down(int runs, const ColumnChange& change,
                                                  Run* column) {
@@ -104,7 +112,7 @@ struct PartialSums {
         }
     }
 
-    // As Overlap::score. A flat block has no covariance either, and 0 times infinity is NaN.
+    // As Overlap::score. A flat block has no covariance either, and 0 over 0 is NaN.
     [[gnu::always_inline]] static void score(int runs, int side, const Run* block, float* scores) {
         for (int run = 0; run < runs; run++, scores += offset_run) {
             const Run& sums = block[run];
@@ -116,9 +124,9 @@ struct PartialSums {
                 };
                 const uint32_t p = sums.first_sum[i];
                 const uint32_t q = sums.second_sum[i];
-                const float score = bracket(sums.products[i], p, q) *
-                                    fast_reciprocal_sqrt(bracket(sums.second_squares[i], q, q)) *
-                                    fast_reciprocal_sqrt(bracket(sums.first_squares[i], p, p));
+                const float score = bracket(sums.products[i], p, q) /
+                                    fast_sqrt(bracket(sums.second_squares[i], q, q) *
+                                              bracket(sums.first_squares[i], p, p));
                 scores[i] = is_enough(static_cast<int>(sums.n[i]), side) ? score : not_a_number();
             }
         }

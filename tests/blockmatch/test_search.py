@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """blockmatch's vectors and scores against the brute-force reference."""
 
+import platform
+
 import numpy as np
 import pytest
 from harness import noise
@@ -77,6 +79,25 @@ def test_sums_do_not_overflow(ffmpeg, backend, dtype, block, kind):
     # Radius 5 takes the kernels with several offsets a thread, which include the 32-bit one.
     options = {"block": block, "radius": 5 if block < 215 else 1, "step": block // 2 + 16}
     check_against_reference(ffmpeg, backend, image[1:], image[:-1], **options)
+
+
+@pytest.mark.parametrize("block", [15, 17])
+@pytest.mark.parametrize("ground", [0, 255])
+def test_the_cpus_16_bit_factors_do_not_overflow(ffmpeg, block, ground):
+    marks = texture(48, 48, blur=2) > 0.7
+    marks[::7, ::5] = True
+    image = np.where(marks, 255 - ground, ground).astype(np.uint8)
+    check_against_reference(ffmpeg, "cpu", image[1:], image[:-1], block=block, radius=3)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only an x86 has a choice")
+def test_every_vector_width_gives_the_same_bytes(ffmpeg):
+    graph = "testsrc2=s=96x64:d=0.08,noise=alls=30,format=gray,blockmatch=output=field"
+    rest = ["-lavfi", graph, "-f", "rawvideo", "-"]
+    widest = ffmpeg.run(*rest).stdout
+    assert np.isfinite(np.frombuffer(widest, np.float32)).mean() > 0.25
+    for flags in ("0", "-avx512icl"):
+        assert ffmpeg.run("-cpuflags", flags, *rest).stdout == widest, flags
 
 
 @pytest.mark.parametrize(("dtype", "gap"), [(np.uint8, 255), (np.uint16, 0), (np.float32, -9999)])

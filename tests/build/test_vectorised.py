@@ -18,5 +18,5 @@ def test_no_vectorised_function_calls_our_baseline_code(build_dir):
     callees = {name for body in bodies for name in re.findall(r"PLT32\s+(_ZNK?2cf\w+)", body)}
     # What filters/cpu/ defines chooses its own instructions.
     ours = {name for name in callees if "run_" not in name and f"<{name}>:" in listing}
-    # The fit of one peak has no loop to widen, and is kept out of line on purpose.
-    assert {name for name in ours if "PeakPicker4keep" not in name} == set()
+    # That one chooses its own too, and is kept out of line on purpose.
+    assert {name for name in ours if "PeakQueue5flush" not in name} == set()

@@ -53,12 +53,16 @@ CF_INLINE Fraction summit(const float (&s)[3][3]) {
     const float determinant = fall_x * fall_y - twist * twist;
     const float x = fall_y * slope_x + twist * slope_y;
     const float y = fall_x * slope_y + twist * slope_x;
-    if (fall_x > tie && fall_y > tie && abs(x) < determinant && abs(y) < determinant)
-        return {x * fast_reciprocal(determinant), y * fast_reciprocal(determinant)};
-    const auto along = [](float slope, float fall) {
-        return fall > tie ? clamp(slope * fast_reciprocal(fall), -0.5f, 0.5f) : 0;
+    // With no branch, so that a CPU fits many at once.
+    const float far = max(abs(x), abs(y));
+    const bool has_summit = (fall_x > tie) & (fall_y > tie) & (far < determinant);
+    const float reach = has_summit ? 1 : 0.5f;
+    const auto along = [&](float joint, float slope, float fall) {
+        const float place =
+            (has_summit ? joint : slope) * fast_reciprocal(has_summit ? determinant : fall);
+        return fall > tie ? clamp(place, -reach, reach) : 0;
     };
-    return {along(slope_x, fall_x), along(slope_y, fall_y)};
+    return {along(x, slope_x, fall_x), along(y, slope_y, fall_y)};
 }
 
 // A window's best offset, counted from its corner.
