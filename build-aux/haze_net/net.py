@@ -31,10 +31,10 @@ CALIBRATION = {
     "level": (1.0, -0.15),
     "share": (0.8, -0.17),
     "sure_veil": (1.55, -0.65),
-    "own_veil": (1.0, 0.13),
-    "brightness": (1.5, -0.34),
-    "airlight_gain": (0.5, 0.2),
-    "airlight_tint": (1.0, 0.5),
+    "own_veil": (1.0, 0.2),
+    "brightness": (1.5, -0.45),
+    "airlight_gain": (0.44, 0.27),
+    "airlight_tint": (1.0, 0.3),
     "most_haze": (1.0, 0.0),
 }
 

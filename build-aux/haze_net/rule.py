@@ -3,7 +3,7 @@
 
 tests/dehaze/reference/ defines them. Bars and dim pictures are left out, since the filter crops
 and scales before it asks the net. So are its guards for paint and for bars. The filter's
-luma share differs from that here: it was set on real pairs, after training.
+luma share differs from that here, and it adds clarity: both were set on real pairs, after training.
 """
 
 from dataclasses import dataclass

@@ -103,7 +103,10 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
     const ViewSearch search(args);
     const int point = thread_x() - (measure_threads - region_points);
     const auto cells_in = [&](const View& view) {
-        return point_cells(args.shrunk.means, args.shrunk.extremes, args.grid, view, region, point);
+        const NetWindow window(args.grid, view);
+        return point_cells(args.shrunk.means, args.shrunk.extremes, point, [&](int x, int y) {
+            return window.along(region, x) + window.across(region, y);
+        });
     };
     PointCells cells{};
     if (point >= 0) {
@@ -122,7 +125,7 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
             cells.means[i] = screened_mean(cells.means[i], view.white);
             cells.darkest[i] = scaled(cells.darkest[i], fast_reciprocal(view.white));
         }
-        points[point] = features_of(cells);
+        points[point] = features_of(point_of(cells));
         sync_warp();
         CF_UNROLL
         for (int feature = 0; feature < features; feature += 4)
@@ -153,9 +156,10 @@ CF_DEVICE void pool_regions(const EstimateArgs& args, Values<net_width> (&of_sid
     Vector<float, 4> sums{};
     CF_UNROLL
     for (int row = 0; row < regions_down; row++)
-        sums = sums +
-               weighed(load<Ballot>(&args.findings->ballots[vote][row * regions_across + column]),
-                       leanings, place_of(column, row, side));
+        sums =
+            sums + weighed(leaned(
+                       load<Ballot>(&args.findings->ballots[vote][row * regions_across + column]),
+                       leanings, place_of(column, row, side)));
     sums = reduce_warp<regions_across>(sums, [](auto a, auto b) { return a + b; });
     if (column > 0)
         return;

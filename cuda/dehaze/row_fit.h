@@ -40,7 +40,7 @@ public:
                 break;
             cells_ = batch_at(first);
         }
-        refine(sums, whole);
+        refine(sums, removal, whole);
     }
 
 private:
@@ -73,7 +73,8 @@ private:
                                      removal(args_.colour, mean, patch), patch.trust));
     }
 
-    CF_DEVICE void refine(const FitSums& own, const Verdict& verdict) const {
+    CF_DEVICE void refine(const FitSums& own, const Removal& removal,
+                          const Verdict& verdict) const {
         auto& columns = *static_cast<uint64_t(*)[fit_groups][moments][grid_side]>(dynamic_shared());
         CF_SHARED uint64_t before[moments][grid_side + 1];
         CF_SHARED GuidedCoeffs weighted[grid_side];
@@ -93,7 +94,7 @@ private:
             CF_UNROLL
             for (int c = 0; c < moments; c++)
                 window[c] = before[c][end] - before[c][begin];
-            const Line line = fitted_line(window, args_.plan.eps);
+            const Line line = fitted_line(window, args_.plan.eps, removal);
             const auto weight = static_cast<float>(weight_of(trust));
             weighted[x_] = {static_cast<float>(line.slope) * weight,
                             static_cast<float>(line.offset) * weight};

@@ -48,9 +48,16 @@ CF_INLINE float signed_float(uint64_t sum) {
     return static_cast<float>(static_cast<int64_t>(sum));
 }
 
-// `eps` is for a guide from 0 to 1. The sums of I and p fit in a `FirstSum`.
+struct Fit {
+    Line line;
+    float guide_mean;
+    float guide_variance;
+    float input_mean;
+};
+
+// `eps` and the results are for a guide from 0 to 1. The sums of I and p fit in a `FirstSum`.
 template <class FirstSum = int64_t>
-CF_INLINE Line fit_line(const JointMoments& sums, int count, float eps) {
+CF_INLINE Fit fit_of(const JointMoments& sums, int count, float eps) {
     // JointMoments about whole numbers near the means are exact, and small enough for float32.
     const float share = fast_reciprocal(static_cast<float>(count));
     const uint32_t guide = round_small(static_cast<float>(static_cast<FirstSum>(sums[0])) * share);
@@ -76,11 +83,17 @@ CF_INLINE Line fit_line(const JointMoments& sums, int count, float eps) {
     const float fraction =
         input_fraction -
         (static_cast<float>(rise_rest) + static_cast<float>(slope) * guide_fraction) / guide_one;
-    return {slope, static_cast<int32_t>(input - (rise >> guide_bits)) + round_small(fraction)};
+    return {{slope, static_cast<int32_t>(input - (rise >> guide_bits)) + round_small(fraction)},
+            static_cast<float>(static_cast<int32_t>(guide)) / guide_one,
+            variance / (guide_one * guide_one),
+            static_cast<float>(static_cast<int32_t>(input)) / input_one};
 }
 
+CF_INLINE Line fit_line(const JointMoments& sums, int count, float eps) {
+    return fit_of(sums, count, eps).line;
+}
 CF_INLINE Line fit_line(const NarrowJointMoments& sums, int count, float eps) {
-    return fit_line<uint32_t>(widened(sums), count, eps);
+    return fit_of<uint32_t>(widened(sums), count, eps).line;
 }
 
 // The mean of the summed lines at `guide`, from 0 to 1.

@@ -57,8 +57,15 @@ void window_minima(const BoxShape& shape, Plane<const float> values, int y, floa
         for (int i = 0; i < length; i++)
             to[i] = min(to[i], from[i]);
     };
-    for (int row = max(y - shape.radius, 0); row <= min(y + shape.radius, shape.height - 1); row++)
-        lower(padded + margin, values.row(row), count);
+    const int last = min(y + shape.radius, shape.height - 1);
+    for (int row = max(y - shape.radius, 0); row <= last; row += 3) {
+        const float* const three[] = {values.row(row), values.row(min(row + 1, last)),
+                                      values.row(min(row + 2, last))};
+        float* const to = padded + margin;
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            to[i] = min(min(to[i], three[0][i]), min(three[1][i], three[2][i]));
+    }
 
     // Each pass doubles the span that a value stands for.
     const int side = 2 * shape.radius + 1;

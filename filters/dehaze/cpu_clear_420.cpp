@@ -14,7 +14,7 @@ namespace cf::dehaze {
 namespace {
 
 // The chroma samples of a run. Between runs the next rows are asked for, a few lines at a time.
-constexpr int run_pairs = 128;
+constexpr int run_pairs = 256;
 
 // A row of a plane, in words of `Count` neighbouring samples.
 template <class Sample, int Count>
@@ -24,24 +24,23 @@ public:
         : words_(image.row<Sample>(c, y) + Count * first), shift_(image.format.shift),
           mask_(image.format.max_code()) {}
 
-    // Writes new_code(code, i) for each code of word x, with i its place in the word. The new code
-    // is the low bits of what that returns.
-    template <class NewCode>
-    void change(ptrdiff_t x, Sample* to, const NewCode& new_code) const {
+    // `i` is its place in word x.
+    int code(ptrdiff_t x, int i) const {
         Word word;
         __builtin_memcpy(&word, words_ + Count * x, sizeof word);
+        return static_cast<int>(uint32_t{word} >> place(i) & (bits == 8 ? 0xFF : mask_));
+    }
+
+    // Writes word x of another such row. Its code i is the low bits of code_at(i).
+    template <class CodeAt>
+    void write(ptrdiff_t x, Sample* to, const CodeAt& code_at) const {
         uint32_t result = 0;
 #pragma GCC unroll 2
         for (int i = 0; i < Count; i++) {
-            const int place =
-                bits * (std::endian::native == std::endian::little ? i : Count - 1 - i) +
-                (bits == 8 ? 0 : shift_);
-            const auto code =
-                static_cast<int>(uint32_t{word} >> place & (bits == 8 ? 0xFF : mask_));
-            const uint32_t changed = new_code(code, i);
-            result |= (bits == 8 ? changed : changed & 0xFFFF) << place;
+            const uint32_t code = code_at(i);
+            result |= (bits == 8 ? code : code & 0xFFFF) << place(i);
         }
-        word = static_cast<Word>(result);
+        const auto word = static_cast<Word>(result);
         __builtin_memcpy(to + Count * x, &word, sizeof word);
     }
 
@@ -49,6 +48,11 @@ private:
     static constexpr int bits = 8 * sizeof(Sample);
     using Word =
         std::conditional_t<Count == 1, Sample, std::conditional_t<bits == 8, uint16_t, uint32_t>>;
+
+    int place(int i) const {
+        return bits * (std::endian::native == std::endian::little ? i : Count - 1 - i) +
+               (bits == 8 ? 0 : shift_);
+    }
 
     const Sample* words_;
     int shift_;
@@ -234,12 +238,29 @@ private:
         const int y = 2 * chroma_y + Row;
         prefetch<2>(0, y + 2, run);
         const WordRow<Sample, 2> row(input, 0, y, run.first);
+        // A pixel's operations each wait for the last. In short loops, a CPU overlaps more pixels.
+        alignas(64) typename Rule::Number distances[2][run_pairs], stretches[2][run_pairs];
+        CF_NO_OVERLAP
+        for (ptrdiff_t pair = 0; pair < run.pairs; pair++) {
+#pragma GCC unroll 2
+            for (int side = 0; side < 2; side++) {
+                const auto distance = distances[side][pair] = rule.distance(row.code(pair, side));
+                stretches[side][pair] =
+                    rule.transmission(distance, lines[Row].at(run.first + pair, side));
+            }
+        }
+        CF_NO_OVERLAP
+        for (ptrdiff_t pair = 0; pair < run.pairs; pair++) {
+#pragma GCC unroll 2
+            for (auto& side : stretches)
+                side[pair] = Rule::reciprocal(side[pair]);
+        }
         alignas(64) Sample cleared[2 * run_pairs];
         CF_NO_OVERLAP
         for (ptrdiff_t pair = 0; pair < run.pairs; pair++) {
             Gains sides[2];
-            row.change(pair, cleared, [&](int code, int side) {
-                return rule.luma(code, lines[Row].at(run.first + pair, side), sides[side]);
+            row.write(pair, cleared, [&](int side) {
+                return rule.luma(distances[side][pair], stretches[side][pair], sides[side]);
             });
             const Gains own = joined(sides[0], sides[1]);
             gains.scene[Row][pair] = own.scene;
@@ -269,8 +290,8 @@ private:
         Sample* const to = output.row<Sample>(first, chroma_y) + Count * run.first;
         CF_NO_OVERLAP
         for (ptrdiff_t x = 0; x < run.pairs; x++)
-            row.change(x, to,
-                       [&](int code, int i) { return rule.chroma(first + i, code, gains.at(x)); });
+            row.write(x, to,
+                      [&](int i) { return rule.chroma(first + i, row.code(x, i), gains.at(x)); });
     }
 };
 
@@ -279,7 +300,7 @@ bool fixed_point_holds(const FloatRule& rule, const GuidedCoeffs* cells, int cou
     vectorised([=, &misfits] {
         int found = 0;
         for (int i = 0; i < count; i++)
-            found += !FixedRule::holds(rule.line_of(cells[i]));
+            found += !FixedRule::holds(rule, rule.line_of(cells[i]));
         misfits = found;
     });
     return misfits == 0 && FixedRule::holds(rule);

@@ -44,15 +44,29 @@ void run_pooled(const Layer<Inputs, Outputs>& layer, const float* from, float* t
 void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& view, int region,
                     float* results) {
     float spots[region_spots * spot_inputs];
+    const NetWindow window(grid, view);
+    int along[2 * region_side], across[2 * region_side];
+    for (int i = 0; i < 2 * region_side; i++) {
+        along[i] = window.along(region, i);
+        across[i] = window.across(region, i);
+    }
     vectorised([&] {
-        for (int spot = 0; spot < region_spots; spot++) {
-            Vector<float, features> points[4];
-            for (int i = 0; i < 4; i++)
-                points[i] = features_of(
-                    point_cells(cells.means, cells.shades, grid, view, region, 4 * spot + i));
+        alignas(64) Point points[region_points];
+        for (int i = 0; i < region_points; i++)
+            points[i] = point_of(point_cells(cells.means, cells.shades, i,
+                                             [&](int x, int y) { return along[x] + across[y]; }));
+        alignas(64) Vector<float, features> found[region_points];
+        CF_NO_OVERLAP
+        for (int i = 0; i < region_points; i++) {
+            const Vector<float, features> own = features_of(points[i]);
+#pragma GCC unroll 8
             for (int feature = 0; feature < features; feature++)
-                summarise(points, feature, spots + ptrdiff_t{spot} * spot_inputs);
+                found[i][feature] = own[feature];
         }
+        for (ptrdiff_t spot = 0; spot < region_spots; spot++)
+#pragma omp simd
+            for (int feature = 0; feature < features; feature++)
+                summarise(found + 4 * spot, feature, spots + spot * spot_inputs);
     });
     float quarters[4 * 2 * spot_channels];
     float whole[2 * quarter_channels];
@@ -65,17 +79,27 @@ void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& v
 
 // The frame layer's inputs from the regions, as seen from one side.
 void pool_regions(const Ballot (&ballots)[regions][votes], int side, float* pooled_values) {
-    Vector<float, 4> sums[votes] = {};
-    vectorised([&] {
+    alignas(64) float sums[4][votes] = {};
+    widely_vectorised([&] {
         for (int region = 0; region < regions; region++) {
             const Place place = place_of(region % regions_across, region / regions_across, side);
-            for (int vote = 0; vote < votes; vote++)
-                sums[vote] =
-                    sums[vote] + weighed(ballots[region][vote], trained_net.leanings[vote], place);
+            alignas(64) float leant[votes][4];
+            for (int vote = 0; vote < votes; vote++) {
+                const auto own = leaned(ballots[region][vote], trained_net.leanings[vote], place);
+                std::copy_n(own.value, 4, leant[vote]);
+            }
+#pragma GCC unroll 1
+            for (int vote = 0; vote < votes; vote++) {
+                const auto& own = leant[vote];
+                const Vector<float, 4> found = weighed({{own[0], own[1], own[2], own[3]}});
+#pragma GCC unroll 4
+                for (int i = 0; i < 4; i++)
+                    sums[i][vote] += found[i];
+            }
         }
     });
     for (int i = 0; i < pooled; i++)
-        pooled_values[i] = sums[i / 3][i % 3] / sums[i / 3][3];
+        pooled_values[i] = sums[i % 3][i / 3] / sums[3][i / 3];
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The guided filter of mode=auto on the CPU. Each term has rows of its own, which fill the vectors.
 #ifndef __clang__
-// That pass copies code into the branches of fit_line's clamps, and the loop then stays scalar.
+// That pass copies code into the branches of fit_of's clamps, and the loop then stays scalar.
 #pragma GCC optimize("no-tree-pre")
 #endif
 
@@ -152,8 +152,8 @@ void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision
     cpu.in_stripes(shape.height, [&](Stripe rows) {
         sum_windows<sizeof(FitSums) / sizeof(uint64_t)>(
             shape, rows, [=](ptrdiff_t i) { return fit_terms(planes.cell(i)); },
-            [=, eps = job.plan.eps](ptrdiff_t i, const FitSums& sums) {
-                planes.set_line(i, fitted_line(sums, eps));
+            [=, eps = job.plan.eps, removal = decision.removal](ptrdiff_t i, const FitSums& sums) {
+                planes.set_line(i, fitted_line(sums, eps, removal));
             });
     });
     cpu.in_stripes(shape.height, [&](Stripe rows) {

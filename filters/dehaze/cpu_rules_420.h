@@ -43,12 +43,16 @@ public:
     static float moved(float from, float change, float share) { return from + change * share; }
     static float joined(float first, float second) { return first + second; }
 
-    // These two leave the code in the low 16 bits.
-    uint32_t luma(int code, const Line& own, Gains& gains) const {
-        const Channel& to = channels_[0];
-        const float distance = static_cast<float>(code) - to.airlight;
+    float distance(int code) const { return static_cast<float>(code) - channels_[0].airlight; }
+    float transmission(float distance, const Line& own) const {
         const auto at = [&](const Line& line) { return line.slope * distance + line.offset; };
-        const float stretch = one_ / max(min(max(at(own), at(least_)), one_), floor_);
+        return max(min(max(at(own), at(least_)), one_), floor_);
+    }
+    static float reciprocal(float transmission) { return 1 / transmission; }
+
+    // These two leave the code in the low 16 bits.
+    uint32_t luma(float distance, float stretch, Gains& gains) const {
+        const Channel& to = channels_[0];
         const float solved = clamp(distance * stretch + airlight_over_black(0),
                                    to.lowest - to.black, to.highest - to.black);
         const float gain = (1 + lift_) - solved * (lift_ * step_);
@@ -78,12 +82,11 @@ private:
     float one_ = 1; // GCC would turn a bound that it knows into compares and blends
 };
 
-// For 8 bits, within a quarter of a code of the floats. Qn is a number with n bits behind its
-// point. Results are changes to the code, so that a transmission of 1 is exact.
+// For 8 bits, within a third of a code of the floats. Qn is a number with n bits behind its point.
 class FixedRule {
 public:
     using Number = int16_t;
-    using Line = CodeLine<int16_t>;     // Q22 and Q14
+    using Line = CodeLine<int16_t>;     // Q21 and Q13
     using Gains = PixelGains<uint16_t>; // Q12, and Q15 of what is above 1
 
     // Whether a frame's numbers fit. Those of all but dim scenes do, at the default options.
@@ -92,15 +95,19 @@ public:
                rule.lift_ * rule.step_ < 0.99f / 256 && abs(rule.least_.slope) < 0.99f / 64;
     }
     // The same of a cell's line. Then so do its value at any code, and its change to any other.
-    static bool holds(const FloatRule::Line& line) {
-        return max(abs(line.slope) * (128 / 0.4f), abs(line.offset - 0.2f) * (1 / 0.95f)) < 1;
+    static bool holds(const FloatRule& rule, const FloatRule::Line& line) {
+        const float at_peak = line.offset + line.slope * (255 - rule.channels_[0].airlight);
+        return max(max(abs(line.slope * 64 - 0.3f) * (1 / 0.49f),
+                       abs(line.offset - 0.6f) * (1 / 1.3f)),
+                   at_peak * (1 / 3.9f)) < 1;
     }
 
     explicit FixedRule(const FloatRule& rule)
-        : exact_(rule), least_{fixed<21>(rule.least_.slope), fixed<13>(rule.least_.offset)},
-          floor_(fixed<13>(rule.floor_)), black_(fixed<4>(rule.channels_[0].black)),
-          white_(fixed<4>(rule.channels_[0].highest)), fade_(fixed<23>(rule.lift_ * rule.step_)),
-          lift_(product(narrow((white_ - black_) * 8), fade_)) {
+        : exact_(rule), least_(fixed_line(rule.least_)), floor_(fixed<13>(rule.floor_)),
+          airlight_(fixed<4>(rule.airlight_over_black(0))),
+          white_(fixed<4>(rule.channels_[0].highest - rule.channels_[0].black)),
+          black_(narrow(fixed<7>(rule.channels_[0].airlight + 0.5f) - 8 * airlight_)),
+          fade_(fixed<23>(rule.lift_ * rule.step_)), lift_(product(narrow(white_ * 8), fade_)) {
         for (int c = 0; c < 3; c++) {
             const Channel& channel = rule.channels_[c];
             components_[c] = {fixed<7>(channel.airlight), fixed<7>(rule.airlight_over_black(c)),
@@ -108,27 +115,38 @@ public:
         }
     }
 
-    Line line_of(const GuidedCoeffs& in_luma) const {
-        const FloatRule::Line line = exact_.line_of(in_luma);
-        return {fixed<22>(line.slope), fixed<14>(line.offset)};
-    }
+    Line line_of(const GuidedCoeffs& in_luma) const { return fixed_line(exact_.line_of(in_luma)); }
     static int16_t share_of(float share) { return fixed<15>(share); }
     static int16_t moved(int16_t from, int16_t change, int16_t share) {
         return narrow(from + product(change, share));
     }
     static uint16_t joined(uint16_t first, uint16_t second) { return (first + second + 1) >> 1; }
 
-    uint16_t luma(int code, const Line& own, Gains& gains) const {
-        const int16_t distance = narrow((code << 7) - components_[0].airlight);
+    // Q7.
+    int16_t distance(int code) const { return narrow((code << 7) - components_[0].airlight); }
+    // Q15.
+    int16_t transmission(int16_t distance, const Line& own) const {
         const auto at = [&](const Line& line) { return moved(line.offset, line.slope, distance); };
-        const int16_t least = narrow(2 * max(at(least_), floor_));
-        const int16_t stretch = reciprocal(narrow(2 * min(max(at(own), least), almost_one)));
-        const int16_t solved = narrow((code << 4) + product(distance, narrow(stretch - q12_one)));
-        const int16_t over_black = narrow((clamp(solved, black_, white_) - black_) * 8);
+        return narrow(4 * min(max(at(own), max(at(least_), floor_)), almost_one));
+    }
+    // To Q12. The best parabola from least_floor to 1 is off by a ninth at most, and each factor of
+    // (1 + e) (1 + e e) squares that.
+    static int16_t reciprocal(int16_t transmission) {
+        const int16_t from_vertex = narrow(transmission - fixed<15>(0.9f));
+        const int16_t rough =
+            moved(fixed<12>(25.0f / 24), fixed<12>(125.0f / 18), product(from_vertex, from_vertex));
+        const int16_t error = narrow((q12_one - product(transmission, rough)) * 8);
+        const int16_t better = moved(rough, rough, error);
+        return moved(better, better, product(error, error));
+    }
+
+    uint16_t luma(int16_t distance, int16_t stretch, Gains& gains) const {
+        const int16_t solved = moved(airlight_, distance, stretch);
+        const int16_t over_black = narrow(clamp<int16_t>(solved, 0, white_) * 8);
         const int16_t lift = narrow(lift_ - product(over_black, fade_));
         gains = {static_cast<uint16_t>(stretch + product(stretch, lift)),
                  static_cast<uint16_t>(lift)};
-        return static_cast<uint16_t>(moved(over_black, over_black, lift) + (black_ * 8 + 64)) >> 7;
+        return static_cast<uint16_t>(moved(over_black, over_black, lift) + black_) >> 7;
     }
 
     uint16_t chroma(int c, int code, const Gains& gains) const {
@@ -146,7 +164,7 @@ public:
 
 private:
     static constexpr float least_floor = 0.2f;
-    static constexpr int16_t almost_one = (1 << 14) - 1;
+    static constexpr int16_t almost_one = (1 << 13) - 1;
     static constexpr int16_t q12_one = 1 << 12;
 
     struct Component {
@@ -161,6 +179,9 @@ private:
     static int16_t fixed(float value) {
         return narrow(round_small(value * (1 << Bits)));
     }
+    static Line fixed_line(const FloatRule::Line& line) {
+        return {fixed<21>(line.slope), fixed<13>(line.offset)};
+    }
     // Less 15 bits. In this form it is one instruction.
     static int16_t product(int16_t a, int16_t b) { return narrow(((a * b >> 14) + 1) >> 1); }
     // The same rounded down, by way of an unsigned product. `b` is not negative.
@@ -169,25 +190,15 @@ private:
         return narrow(static_cast<uint16_t>(raised * static_cast<uint16_t>(2 * b) >> 16) - b);
     }
 
-    // From Q15 to Q12. The best parabola from least_floor to 1 is off by a ninth at most, and each
-    // factor of (1 + e) (1 + e e) squares that.
-    static int16_t reciprocal(int16_t value) {
-        const int16_t from_vertex = narrow(value - fixed<15>(0.9f));
-        const int16_t rough =
-            moved(fixed<12>(25.0f / 24), fixed<12>(125.0f / 18), product(from_vertex, from_vertex));
-        const int16_t error = narrow((q12_one - product(value, rough)) * 8);
-        const int16_t better = moved(rough, rough, error);
-        return moved(better, better, product(error, error));
-    }
-
     FloatRule exact_;
     Component components_[3];
-    Line least_; // at half the scale, like the next
-    int16_t floor_;
-    int16_t black_; // Q4, like the next
+    Line least_;
+    int16_t floor_;    // Q13
+    int16_t airlight_; // Q4 and over black, like the next
     int16_t white_;
-    int16_t fade_; // Q23: how much the lift falls for a code
-    int16_t lift_; // Q15, at black
+    int16_t black_; // Q7, with half a code, and what rounding took from the airlight
+    int16_t fade_;  // Q23: how much the lift falls for a code
+    int16_t lift_;  // Q15, at black
 };
 
 } // namespace cf::dehaze

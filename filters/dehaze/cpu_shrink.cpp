@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The first full-size pass of mode=auto on the CPU: sums down columns, then across blocks.
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 #include "filters/core/sample.h"
@@ -36,7 +37,7 @@ struct Windows {
 };
 
 // Of each component's codes, along one row of blocks.
-struct BlockRow {
+struct alignas(64) BlockRow {
     int sums[3][2 * grid_side];
     int peaks[3][2 * grid_side];
     int pixels[2 * grid_side];
@@ -106,6 +107,36 @@ struct Greater {
     }
 };
 
+// The first `T` of every third `Word`.
+template <class Word, class T>
+void pick_thirds(const T* from, int count, int factor, int* to) {
+    widely_vectorised([=] {
+        constexpr int spare_bits =
+            std::endian::native == std::endian::little ? 0 : 8 * (sizeof(Word) - sizeof(T));
+        CF_NO_OVERLAP
+        for (ptrdiff_t i = 0; i < count; i++) {
+            Word word;
+            __builtin_memcpy(&word, from + i * 3 * (sizeof(Word) / sizeof(T)), sizeof word);
+            to[i] = static_cast<T>(word >> spare_bits) * factor;
+        }
+    });
+}
+
+// Takes one value in `stride`. Compilers vectorise a stride of three, which serves 1080p and 4K.
+template <class T>
+void pick(const T* from, ptrdiff_t stride, int count, int factor, int* to) {
+    const size_t bytes = stride * sizeof(T);
+    if constexpr (sizeof(T) <= 2) {
+        if (bytes == 3 * sizeof(uint16_t))
+            return pick_thirds<uint16_t>(from, count, factor, to);
+        if (bytes == 3 * sizeof(uint32_t))
+            return pick_thirds<uint32_t>(from, count, factor, to);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++)
+        to[i] = from[i * stride] * factor;
+}
+
 // Component c of a row of blocks. Subsampled chroma counts once for each of its pixels.
 template <class Sample, class Total>
 void sum_blocks(const Image& input, const Grid& grid, int c, Columns<Sample> columns,
@@ -120,12 +151,8 @@ void sum_blocks(const Image& input, const Grid& grid, int c, Columns<Sample> col
     if (log2_w == 0 || side % 2 == 0) {
         const ptrdiff_t stride = (side >> log2_w) * step;
         const int repeats = 1 + log2_w;
-#pragma GCC unroll 4
-        for (int i = 0; i < whole; i++)
-            blocks.sums[c][i] = windows.sums[i * stride + position] * repeats;
-#pragma GCC unroll 4
-        for (int i = 0; i < peaked; i++)
-            blocks.peaks[c][i] = windows.peaks[i * stride + position];
+        pick(windows.sums + position, stride, whole, repeats, blocks.sums[c]);
+        pick(windows.peaks + position, stride, peaked, 1, blocks.peaks[c]);
     } else {
         // A pixel at one end shares its chroma with the next block.
         for (int i = 0; i < whole; i++) {

@@ -155,6 +155,22 @@ def test_clouds_in_a_blue_sky_are_not_haze(ffmpeg, backend):
     assert haze_level(ffmpeg, backend, 0.5 * blue + 0.45) > GATE[1]
 
 
+def test_faint_towers_gain_more_contrast_than_the_grain_of_the_sky(ffmpeg, backend):
+    picture = hazy_scene(320, 120) * 0.8
+    picture[:72] = np.linspace(0.66, 0.52, 320)[:, None] + 0.004 * (-1) ** np.arange(320)[:, None]
+    towers = np.s_[52:72, np.arange(320) % 16 < 8]
+    picture[towers] -= 0.06
+    frame = from_rgb(picture, "gbrp16")
+    gains = []
+    for rows, step in (np.s_[56:68], 8), (np.s_[4:16], 1):
+        before, after = (
+            np.abs(green[rows, 160:240] - green[rows, 160 + step : 240 + step]).mean()
+            for green in (frame.planes[1], check(ffmpeg, backend, frame, "auto").planes[1])
+        )
+        gains.append(after / before)
+    assert gains[0] > 1.15 * gains[1]
+
+
 def test_a_near_pole_in_fog_keeps_some_light(ffmpeg, data_dir):
     hazy = load_rgb(data_dir / "haze/photos/lights-train.png")
     pole = np.s_[20:340, 460:466]

@@ -57,7 +57,7 @@ def true_transmission(hazy):
 
 @pytest.mark.parametrize(
     ("name", "targets"),
-    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.1, 0.814)), ("revide", (18.8, 0.85))],
+    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.6, 0.828)), ("revide", (19.1, 0.86))],
 )
 def test_the_scores_against_ground_truth(ffmpeg, data_dir, name, targets):
     """As bench/score gives them, without its other columns."""
@@ -114,11 +114,27 @@ def test_clear_photographs_that_the_net_never_saw_are_spared(ffmpeg, data_dir):
     assert (squares > 255**2 / 1000).mean() <= 0.03  # below 30 dB
 
 
+def gradient(rgb):
+    return np.hypot(*np.gradient(rgb @ LUMA)).mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("haze/photos/sky-shanghai.jpg", (0.5, 0.66)),
+        ("haze/photos/sky-smog-city.jpg", (0.3, 0.62)),
+        ("expected/forest_in.png", (0.45, 0.85)),
+    ],
+)
+def test_the_far_end_of_smog_and_mist_stands_out(ffmpeg, data_dir, name, rows):
+    """Without clarity, it gains under 1.8."""
+    before, after = cleared(ffmpeg, data_dir / name)
+    far = slice(*(round(share * len(before)) for share in rows))
+    assert gradient(after[far]) >= 1.9 * gradient(before[far])
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_real_fog_is_plainly_cleared(ffmpeg, data_dir, form):
-    def gradient(rgb):
-        return np.hypot(*np.gradient(rgb @ LUMA)).mean()
-
     def black(rgb):
         return (rgb @ LUMA < 2.55).mean()
 

@@ -73,44 +73,64 @@ struct PointCells {
     Rgb darkest[4];
 };
 
-// The points of a region are in Z order. An upright frame is read on its side. `Dark` is Shade or
+// The cells that the net sees. An upright frame is read on its side.
+class NetWindow {
+public:
+    CF_INLINE NetWindow(const Grid& grid, const View& view) : grid_(grid), view_(view) {}
+
+    // A cell's index is the sum of these two. Each counts half points from the region's corner.
+    CF_INLINE int along(int region, int x) const {
+        return line(is_upright(), region % regions_across, x, regions_across);
+    }
+    CF_INLINE int across(int region, int y) const {
+        return line(!is_upright(), region / regions_across, y, regions_down);
+    }
+
+private:
+    CF_INLINE bool is_upright() const { return grid_.height > grid_.width; }
+    CF_INLINE int line(bool is_row, int region, int within, int count) const {
+        constexpr int sixths_behind_bars = 3;
+        const Span rows = view_.rows(grid_);
+        const Span columns = view_.columns(grid_);
+        const Span span{is_row ? rows.start : columns.start, is_row ? rows.length : columns.length,
+                        is_row ? rows.whole : columns.whole};
+        return span.line(2 * region_side * region + within, 2 * region_side * count,
+                         sixths_behind_bars) *
+               (is_row ? grid_.width : 1);
+    }
+
+    const Grid& grid_;
+    const View& view_;
+};
+
+// The points of a region are in Z order. index_at(x, y) gives its cells, and `Dark` is Shade or
 // Extremes.
-template <class Dark>
-CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, const Grid& grid,
-                                 const View& view, int region, int point) {
-    constexpr int across = regions_across * region_side;
-    constexpr int down = regions_down * region_side;
+template <class Dark, class IndexAt>
+CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, int point,
+                                 const IndexAt& index_at) {
     const auto even_bits = [](int bits) { return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4); };
-    const int x = region % regions_across * region_side + even_bits(point);
-    const int y = region / regions_across * region_side + even_bits(point >> 1);
-    const bool is_upright = grid.height > grid.width;
-    constexpr int thirds_behind_bars = 1;
-    const auto span = [&](bool of_rows) {
-        const Span rows = view.rows(grid);
-        const Span columns = view.columns(grid);
-        return Span{of_rows ? rows.start : columns.start, of_rows ? rows.length : columns.length,
-                    of_rows ? rows.whole : columns.whole};
-    };
-    const int step_along = is_upright ? grid.width : 1;
-    const int step_across = is_upright ? 1 : grid.width;
     PointCells cells;
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
-        const int index =
-            span(is_upright).line(2 * x + i % 2, 2 * across, thirds_behind_bars) * step_along +
-            span(!is_upright).line(2 * y + i / 2, 2 * down, thirds_behind_bars) * step_across;
+        const int index = index_at(2 * even_bits(point) + i % 2, 2 * even_bits(point >> 1) + i / 2);
         cells.means[i] = read(means + index);
         cells.darkest[i] = read(darks + index).darkest;
     }
     return cells;
 }
 
+struct Point {
+    Mean mean;
+    Extremes extremes; // of its cells
+};
+
+// The net has learnt these weights, whatever the frame's own.
+CF_INLINE float net_luma(const Rgb& colour) {
+    return 0.299f * colour.value[0] + 0.587f * colour.value[1] + 0.114f * colour.value[2];
+}
+
 // The cells are screened.
-CF_INLINE Vector<float, features> features_of(const PointCells& cells) {
-    // The net has learnt these, whatever the frame's own.
-    const auto luma_of = [](const Rgb& colour) {
-        return 0.299f * colour.value[0] + 0.587f * colour.value[1] + 0.114f * colour.value[2];
-    };
+CF_INLINE Point point_of(const PointCells& cells) {
     Vector<float, 4> sum{};
     Rgb darkest{{1e9f, 1e9f, 1e9f}};
     float brightest = 0;
@@ -118,19 +138,24 @@ CF_INLINE Vector<float, features> features_of(const PointCells& cells) {
     for (int i = 0; i < 4; i++) {
         sum = sum + bit_cast<Vector<float, 4>>(cells.means[i]);
         darkest = darker(darkest, cells.darkest[i]);
-        brightest = max(brightest, luma_of(cells.means[i].colour));
+        brightest = max(brightest, net_luma(cells.means[i].colour));
     }
-    const auto mean = bit_cast<Mean>(sum * 0.25f);
-    const auto [red, green, blue] = mean.colour.value;
-    const float luma = luma_of(mean.colour);
+    return {bit_cast<Mean>(sum * 0.25f), {darkest, brightest}};
+}
+
+CF_INLINE Vector<float, features> features_of(const Point& point) {
+    const Mean& mean = point.mean;
+    const auto& [darkest, brightest] = point.extremes;
+    const auto& [red, green, blue] = mean.colour.value;
+    const float luma = net_luma(mean.colour);
     // Most are ratios, which the exposure hardly changes.
     const float scale = fast_reciprocal(luma + 0.04f);
     return {{4 * min(luma, 1.0f) - 2, 2 * (red - blue) * scale,
              2 * (2 * green - red - blue) * scale, 4 * least(darkest) * scale - 2,
-             4 * fast_sqrt((brightest - luma_of(darkest)) * scale + 0.01f) - 2,
+             4 * fast_sqrt((brightest - net_luma(darkest)) * scale + 0.01f) - 2,
              8 * fast_sqrt(mean.edge * scale + 0.002f) - 1.5f,
              6 * fast_sqrt(saturate(least(darkest)) + 0.01f) - 3,
-             6 * fast_sqrt(saturate(luma_of(darkest)) + 0.01f) - 3.5f}};
+             6 * fast_sqrt(saturate(net_luma(darkest)) + 0.01f) - 3.5f}};
 }
 
 CF_INLINE float mean_of_four(float a, float b, float c, float d) {
@@ -162,12 +187,16 @@ CF_INLINE Place place_of(int column, int row, int side) {
     return {{side % 2 == 0 ? down : -down, down * down, across * across}};
 }
 
-// What a ballot adds to the sums of its three values, and to that of their weight.
-CF_INLINE Vector<float, 4> weighed(Vector<float, 4> ballot, const Ballot (&leanings)[place_numbers],
-                                   const Place& place) {
+CF_INLINE Vector<float, 4> leaned(Vector<float, 4> ballot, const Ballot (&leanings)[place_numbers],
+                                  const Place& place) {
     CF_UNROLL
     for (int i = 0; i < place_numbers; i++)
         ballot = ballot + leanings[i] * place[i];
+    return ballot;
+}
+
+// What a leaned ballot adds to the sums of its three values, and to that of their weight.
+CF_INLINE Vector<float, 4> weighed(Vector<float, 4> ballot) {
     const float weight = power_of_two(1.44269504f * clamp(ballot[3], -8.0f, 8.0f));
     CF_UNROLL
     for (int i = 0; i < 3; i++)

@@ -11,6 +11,20 @@ CF_INLINE float gate_for(float level, const Plan& plan) {
     return lerp(1, linearstep(0.16f, 0.28f, level), plan.adapt);
 }
 
+// How much contrast to give back to what stays veiled. A bright, even veil is undone by the removal
+// alone. Dim air is not, and nor is that for which the net asks for light: smog, smoke and mist.
+CF_INLINE float clarity_for(const Steering& steering, float airlight) {
+    return lerp(
+        0.25f, 1.8f,
+        max(linearstep(0.84f, 0.72f, airlight), linearstep(0.03f, 0.25f, steering.brightness)));
+}
+
+// The transmission gains `slope` for each unit that a luma lies above `pivot`.
+struct Tilt {
+    float slope;
+    float pivot;
+};
+
 // At strength 1. Colours have the view's white at 1.
 class alignas(16) Removal {
 public:
@@ -21,7 +35,9 @@ public:
           luma_scale_(fast_reciprocal(max(colour.luma(airlight_), 1e-6f))), adapt_(plan.adapt),
           sure_veil_(steering.sure_veil), own_veil_(steering.own_veil * adapt_),
           share_(lerp(plain_share, steering.share, adapt_)),
-          most_haze_(lerp(plain_most_haze, steering.most_haze, adapt_)) {
+          most_haze_(lerp(plain_most_haze, steering.most_haze, adapt_)),
+          clarity_(clarity_for(steering, colour.luma(airlight_)) * adapt_ *
+                   min(luma_scale_, 10.0f)) {
         CF_UNROLL
         for (int c = 0; c < 3; c++)
             scale_.value[c] = fast_reciprocal(max(airlight_.value[c], 1e-6f));
@@ -60,6 +76,21 @@ public:
         return saturate(share_ * (believed - own_veil_));
     }
 
+    // Of a window's luma and removal. That brings out a veiled distance, whose light a thinner
+    // transmission would take. A flat sky has only noise to bring out, a strong edge would get a
+    // halo, and a great removal needs no help.
+    CF_INLINE Tilt tilt(float mean, float variance, float removal) const {
+        constexpr float strong = 0.006f;
+        const float level = mean * luma_scale_;
+        const float contrast = variance * luma_scale_ * luma_scale_;
+        const float slope =
+            clarity_ * linearstep(0.4f, 0.7f, level) * linearstep(0.0003f, 0.0012f, contrast) *
+            linearstep(0.7f, 0.4f, removal) * strong * fast_reciprocal(contrast + strong);
+        // The dark side falls further than the bright one rises. This keeps the window's mean.
+        const float lean = luma_scale_ * fast_reciprocal(max(1 - level, 0.15f)) + 2 * slope;
+        return {slope, mean - variance * lean};
+    }
+
 private:
     // With no net. Some haze is left, or the distance would look unreal and its noise would show.
     static constexpr float plain_share = 0.83f;
@@ -78,6 +109,7 @@ private:
     float own_veil_;
     float share_;
     float most_haze_;
+    float clarity_;
 };
 
 } // namespace cf::dehaze

@@ -34,9 +34,12 @@ CF_INLINE FitSums fit_terms(const FitCell& cell) {
              uint64_t{guide} * cell.guide, cell.weight}};
 }
 
-CF_INLINE Line fitted_line(const FitSums& sums, float eps) {
-    return fit_line(JointMoments{{sums[0], sums[1], sums[2], sums[3]}}, static_cast<int>(sums[4]),
-                    eps);
+CF_INLINE Line fitted_line(const FitSums& sums, float eps, const Removal& removal) {
+    const auto weight = static_cast<int>(sums[4]);
+    const Fit fit = fit_of(JointMoments{{sums[0], sums[1], sums[2], sums[3]}}, weight, eps);
+    const Tilt tilt = removal.tilt(fit.guide_mean, fit.guide_variance, fit.input_mean);
+    const float slope = tilt.slope * input_one;
+    return {fit.line.slope - round_small(slope), fit.line.offset + round_small(slope * tilt.pivot)};
 }
 
 // The transmission, or the chosen map, as a line in a pixel's luma.

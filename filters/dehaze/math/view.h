@@ -13,11 +13,11 @@ struct Span {
     int length;
     int whole;
 
-    // The one in the middle of one of `parts`, which reach some thirds of the way behind a bar with
+    // The one in the middle of one of `parts`, which reach some sixths of the way behind a bar with
     // no match on the far side. Such a bar may hide some of the scene or be added to it, and the
     // line beside it is the best guess of what it hides.
-    CF_INLINE int line(int part, int parts, int thirds) const {
-        const int hidden = (whole - length - 2 * start) * thirds / 3; // below 0 before the start
+    CF_INLINE int line(int part, int parts, int sixths) const {
+        const int hidden = (whole - length - 2 * start) * sixths / 6; // below 0 before the start
         const int offset = min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
         return start + clamp(offset, 0, length - 1);
     }

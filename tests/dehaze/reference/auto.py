@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from harness.colour import Colour, pixel_codes
-from harness.windows import enlarge, guided_coefficients
+from harness.windows import box_mean, enlarge, guided_coefficients
 
 from . import net
 from .brightness import amount_and_lift, foreseen
@@ -69,6 +69,28 @@ def _removal(grid, measures, adapt, given_airlight):
     return found, removal.clip(0, 1)
 
 
+def _tilt(luma, removal, air, brightness, adapt, cells, weights):
+    """The slope and the offset that clarity adds to the transmission."""
+
+    def mean(values):
+        return box_mean(values * weights, cells) / box_mean(weights, cells)
+
+    local = mean(luma)
+    variance = mean(luma**2) - local**2
+    contrast = variance / air**2
+    clarity = lerp(0.25, 1.8, max(ramp(0.84, 0.72, air), ramp(0.03, 0.25, brightness)))
+    tilt = (
+        adapt
+        * clarity
+        / max(air, 0.1)
+        * ramp(0.4, 0.7, local / air)
+        * ramp(0.7, 0.4, mean(removal))
+    )
+    tilt *= ramp(0.0003, 0.0012, contrast) / (1 + contrast / 0.006)
+    pivot = local - variance * (1 / (air - local).clip(0.15 * air) + 2 * tilt)
+    return np.array([mean(tilt), -mean(tilt * pivot)])
+
+
 def _measures(grid, adapt, floor, given_airlight):
     lighting = _lighting(grid)
     airlight, _, unlit = lighting
@@ -122,6 +144,7 @@ def estimate(
     grids = [grid_of(frame, patch) for frame in frames]
     measures = _steadied(grids, lambda grid: _measures(grid, adapt, floor, airlight))
     frame, grid = frames[-1], grids[-1]
+    found = measures["airlight"] if airlight is None else airlight / grid.white
     airlight, removal = _removal(grid, measures, adapt, airlight)
     amount, lift = amount_and_lift(
         measures["lumas"],
@@ -135,7 +158,18 @@ def estimate(
     coarse = 1 - amount * removal
     cells = window_radius(max(coarse.shape) / 14 if radius is None else radius / grid.step)
     weights = np.rint(grid.trust * 256) + 1
-    a, b = guided_coefficients(grid.luma.clip(max=3.9), coarse, cells, eps, weights)
+    guide = grid.luma.clip(max=3.9)
+    tilt = _tilt(
+        guide,
+        removal,
+        max(found @ grid.weights, 1e-6),
+        measures["brightness"],
+        adapt,
+        cells,
+        weights,
+    )
+    lines = guided_coefficients(guide, coarse, cells, eps, weights)
+    a, b = lines + amount * tilt
     small = a, b, grid.darkest.min(axis=2) * grid.white, coarse
     a, b, dark, coarse = (enlarge(m, grid.step, frame.width, frame.height) for m in small)
 

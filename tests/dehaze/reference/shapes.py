@@ -29,11 +29,11 @@ def lattice(values, down, across):
     return values[np.ix_(middles(down, values.shape[0]), middles(across, values.shape[1]))]
 
 
-def behind_bars(grid, counts, thirds):
+def behind_bars(grid, counts, sixths):
     """Rows and columns of the view. So much of an unmatched bar counts as the line beside it."""
 
     def lines(view, whole, count):
-        hidden = int(thirds * (whole - view.stop - view.start) / 3)
+        hidden = int(sixths * (whole - view.stop - view.start) / 6)
         chosen = view.start + min(hidden, 0) + middles(count, view.stop - view.start + abs(hidden))
         return chosen.clip(view.start, view.stop - 1)
 
