@@ -19,11 +19,14 @@ runtime_link_args = standalone ? ['-static-libstdc++', '-static-libgcc'] : []
 # A trap is half the code of a message, and needs no data that each process must relocate. What the
 # checks left out would find ends in a bad access, which AddressSanitizer reports.
 sanitized = get_option('b_sanitize') != 'none'
+trap_arg = '-fsanitize-undefined-trap-on-error'
 sanitizer_args = ['-fno-sanitize=null,object-size,pointer-overflow,vptr',
-                  '-fsanitize-undefined-trap-on-error', '-g1']
+                  trap_arg]
 # Registers are allocated sooner this way.
 sanitizer_args += cpp.get_id() == 'gcc' and cc.get_id() == 'gcc' ? ['-fira-region=one'] : []
 add_project_arguments(sanitized ? sanitizer_args : [], language: ['c', 'cpp'])
+# Or each process would load a runtime that it never calls, and search its 6 MB for leaks.
+add_project_link_arguments(sanitized ? trap_arg : [], language: ['c', 'cpp'])
 
 # The Python package, with the programs inside it, so that none shadows the system's FFmpeg.
 if get_option('wheel')

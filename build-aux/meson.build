@@ -83,7 +83,8 @@ if sanitized
   compile = ' '.join([sanitize, '-fno-omit-frame-pointer'] + sanitizer_args)
   # -Og runs as fast as -O1 here, but keeps calls of libstdc++ that are never reached.
   configure_args += ['--extra-cflags=' + compile, '--extra-cxxflags=' + compile,
-                     '--extra-ldflags=' + sanitize, '--optflags=-Og', '--extra-libs=-lstdc++']
+                     f'--extra-ldflags=@sanitize@ @trap_arg@',
+                     '--optflags=-Og', '--extra-libs=-lstdc++']
 endif
 if get_option('debug') or sanitized
   configure_args += '--disable-stripping'

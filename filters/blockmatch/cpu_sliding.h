@@ -82,7 +82,7 @@ private:
         for (int y = 0; y < first_.rect.height(); y++) {
             advance_bands<Sums>(y);
             if constexpr (std::is_same_v<Sums, PairSums<>>)
-                with_widest_vectors([this, y](auto bytes) { along_row<PairSums<bytes>>(y); });
+                with_widest_vectors([this, y](auto bytes) { this->along_row<PairSums<bytes>>(y); });
             else
                 widely_vectorised([this, y] { along_row<Sums>(y); });
         }

@@ -116,7 +116,8 @@ void pick_thirds(const T* from, int count, int factor, int* to) {
         CF_NO_OVERLAP
         for (ptrdiff_t i = 0; i < count; i++) {
             Word word;
-            __builtin_memcpy(&word, from + i * 3 * (sizeof(Word) / sizeof(T)), sizeof word);
+            __builtin_memcpy(&word, reinterpret_cast<const char*>(from) + i * 3 * sizeof word,
+                             sizeof word);
             to[i] = static_cast<T>(word >> spare_bits) * factor;
         }
     });

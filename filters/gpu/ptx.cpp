@@ -14,9 +14,8 @@ constexpr char entry_start[] = ".visible .entry ";
 const char* entry_end(const char* text) {
     ptrdiff_t depth = 0;
     do {
-        const char* const close = std::strchr(text, '}');
-        depth += std::count(text, close, '{') - 1;
-        text = close + 1;
+        text = std::strpbrk(text, "{}");
+        depth += *text++ == '{' ? 1 : -1;
     } while (depth > 0);
     return text;
 }

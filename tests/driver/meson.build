@@ -2,7 +2,7 @@
 # Static, so that the programs also run on a GPU machine that has no Boost.
 driver_deps = [dependency('boost', modules: ['context'], static: true), dependency('threads')]
 driver_args = ['-fno-strict-aliasing', '-ffp-contract=off']
-driver_options = ['optimization=' + (sanitized ? 'g' : '2')]
+driver_options = ['optimization=' + (sanitized ? 'g' : '1')]
 
 # Most of a kernel's time would go to the sanitizers' checks of this.
 scheduler = static_library('scheduler', 'grid.cpp', 'poison.cpp',

@@ -2,6 +2,7 @@
 #include "ptx.h"
 
 #include <charconv>
+#include <cstring>
 #include <vector>
 
 #include "error.h"
@@ -11,14 +12,21 @@ namespace {
 
 using std::string_view;
 
+// In one call. string_view makes two at each dot, which the sanitizer would check.
+size_t find(string_view text, string_view marker) {
+    const void* const at =
+        text.empty() ? nullptr : memmem(text.data(), text.size(), marker.data(), marker.size());
+    return at != nullptr ? static_cast<const char*>(at) - text.data() : string_view::npos;
+}
+
 // The text after the first `marker`, or nothing.
 string_view after(string_view text, string_view marker) {
-    const size_t at = text.find(marker);
+    const size_t at = find(text, marker);
     return at == string_view::npos ? string_view{} : text.substr(at + marker.size());
 }
 
 string_view before(string_view text, string_view marker) {
-    return text.substr(0, text.find(marker));
+    return text.substr(0, find(text, marker));
 }
 
 int leading_number(string_view text) {
@@ -60,10 +68,10 @@ Ptx parse_ptx(string_view text) {
         entry.args_size = static_cast<size_t>(leading_number(after(before(text, ")"), "[")));
         const string_view body = before(text, ".entry ");
         entry.may_start_early = after(body, "{").starts_with("\ngriddepcontrol.wait;") &&
-                                body.find(".nc.") == string_view::npos && ptx.target >= 90 &&
+                                find(body, ".nc.") == string_view::npos && ptx.target >= 90 &&
                                 ptx.version >= 78;
         for (const SharedArray& array : arrays) {
-            if (body.find(std::string(array.name) + ";") != string_view::npos) {
+            if (find(body, std::string(array.name) + ";") != string_view::npos) {
                 entry.static_shared_size += array.size;
             }
         }

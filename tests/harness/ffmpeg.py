@@ -21,10 +21,10 @@ HANG_SECONDS = 600
 # What the host-run driver, the sanitizers and compute-sanitizer print when they find a bug.
 BUG_REPORT = re.compile(r"host-run driver: fault|Sanitizer:|runtime error:|SUMMARY: [1-9]")
 
-# Say where undefined behaviour has trapped. Our one strstr searches megabytes of PTX, whose end
-# strlen has checked, and the sanitizer would look for that end again at each call. Deep records of
-# who allocated are slow, and with fewer than two frames no leak would be reported.
-ASAN_OPTIONS = "handle_sigill=1:intercept_strstr=0:malloc_context_size=3"
+# Say where undefined behaviour has trapped. Our strstr and the driver's memmem search megabytes of
+# PTX, whose end strlen has checked, and the sanitizer would check it all again at each call. Deep
+# records of who allocated are slow, and with fewer than two frames no leak would be reported.
+ASAN_OPTIONS = "handle_sigill=1:intercept_strstr=0:intercept_memmem=0:malloc_context_size=3"
 
 # Settings of the host-run driver: {"memory": 1000} sets CF_DRIVER_MEMORY.
 DriverSettings = Mapping[str, int | str]
