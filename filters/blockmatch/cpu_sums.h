@@ -112,7 +112,8 @@ struct PartialSums {
         }
     }
 
-    // As Overlap::score. A flat block has no covariance either, and 0 over 0 is NaN.
+    // Rounds as a whole block's score does, so a gap elsewhere in the tile changes no bit. A flat
+    // block has no covariance either, and 0 times infinity is NaN.
     [[gnu::always_inline]] static void score(int runs, int side, const Run* block, float* scores) {
         for (int run = 0; run < runs; run++, scores += offset_run) {
             const Run& sums = block[run];
@@ -124,9 +125,9 @@ struct PartialSums {
                 };
                 const uint32_t p = sums.first_sum[i];
                 const uint32_t q = sums.second_sum[i];
-                const float score = bracket(sums.products[i], p, q) /
-                                    fast_sqrt(bracket(sums.second_squares[i], q, q) *
-                                              bracket(sums.first_squares[i], p, p));
+                const float score = bracket(sums.products[i], p, q) *
+                                    fast_reciprocal_sqrt(bracket(sums.second_squares[i], q, q)) *
+                                    fast_reciprocal_sqrt(bracket(sums.first_squares[i], p, p));
                 scores[i] = is_enough(static_cast<int>(sums.n[i]), side) ? score : not_a_number();
             }
         }

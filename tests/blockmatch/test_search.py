@@ -255,3 +255,17 @@ def test_levels_reach_beyond_the_radius(ffmpeg, backend):
     )
     found = (field[0] == -13) & (field[1] == 10)
     assert np.allclose(field[2][found], scores[found], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("step", [1, 4])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_gap_changes_no_bit_beyond_its_reach(ffmpeg, dtype, step):
+    """It sends its whole tile down another path, and tiles fall differently in a crop."""
+    first, second = (image | 1 for image in moved_pair(72, 32, 2, -1, dtype))
+    second[::2] |= 6
+    options = {"block": 7, "radius": 3, "step": step, "nodata": 0, "verify": 0}
+    plain = field_of(ffmpeg, "cpu", first, second, **options)[..., : 48 // step]
+    second[10, 66] = 0
+    found = field_of(ffmpeg, "cpu", first, second, **options)[..., : 48 // step]
+    assert np.isfinite(plain).mean() > 0.8
+    assert np.array_equal(found, plain, equal_nan=True)
