@@ -4,6 +4,8 @@
 // offsets lie side by side, column after column of the window, so each step is one plain loop.
 #pragma once
 
+#include <utility>
+
 #include "filters/blockmatch/cpu_pairs.h"
 #include "filters/blockmatch/windows.h"
 
@@ -72,6 +74,12 @@ private:
         Shift entry;
         bool is_scored;
     };
+    // Its peak is picked a block later, so as not to wait for the maximum.
+    struct Scored {
+        Shift entry;
+        const float* scores;
+        int32_t bits;
+    };
 
     // Rows and columns count from the corner of each region.
     template <class Sums>
@@ -118,6 +126,7 @@ private:
                 entry.x++;
             }
         }
+        pick_waiting();
     }
 
     // Moves a column down, and the block, if any, on to it and off the `passed` one.
@@ -151,9 +160,16 @@ private:
             return step.move_down();
         if (!at.is_scored)
             return step.move_on(*passed, *block);
-        peaks_.pick(at.entry, scores_,
-                    step.score(*passed, *block, first_spread(at.corner), second_spreads(at.corner),
-                               peaks_.masks(), scores_));
+        float* const scores = waiting_.scores == scores_ ? other_scores_ : scores_;
+        const int32_t bits = step.score(*passed, *block, first_spread(at.corner),
+                                        second_spreads(at.corner), peaks_.masks(), scores);
+        pick_waiting();
+        waiting_ = {at.entry, scores, bits};
+    }
+
+    [[gnu::always_inline]] void pick_waiting() {
+        if (const float* scores = std::exchange(waiting_.scores, nullptr))
+            peaks_.pick(waiting_.entry, scores, waiting_.bits);
     }
 
     template <class Sum, class Run>
@@ -228,7 +244,8 @@ private:
     const SlidingScratch& scratch_;
     const Rect pixels_;
     PeakPicker peaks_;
-    alignas(64) float scores_[PeakPicker::capacity];
+    alignas(64) float scores_[PeakPicker::capacity], other_scores_[PeakPicker::capacity];
+    Scored waiting_{};
 };
 
 // Whole blocks take a sixth of the sums, so the rim where they pass the frame's edge goes apart.

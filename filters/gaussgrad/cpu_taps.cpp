@@ -18,14 +18,24 @@ struct Sums {
     float* derivative;
     Traffic traffic;
 
-    // Smoothing is summed as a change to the centre, so that its rounding does not grow with the
-    // samples' offset.
+    // With the radius of the default sigma known, its taps and rows stay in registers.
     template <bool smooths, bool derives, int vector_bytes>
     void run() const {
+        constexpr std::integral_constant<int, 4> usual_radius;
+        const int radius = derives ? axis.radius : axis.smooth_radius;
+        if (radius == usual_radius)
+            run<smooths, derives, vector_bytes>(usual_radius);
+        else
+            run<smooths, derives, vector_bytes>(radius);
+    }
+
+    // Smoothing is summed as a change to the centre, so that its rounding does not grow with the
+    // samples' offset.
+    template <bool smooths, bool derives, int vector_bytes, class Radius>
+    void run(Radius radius) const {
         // Given plain loops, g++ interleaves the taps and leaves the samples scalar.
         using Lanes [[gnu::vector_size(vector_bytes)]] = float;
         constexpr int vectors = plane_alignment * sizeof(float) / vector_bytes;
-        const int radius = derives ? axis.radius : axis.smooth_radius;
         for (ptrdiff_t x = 0; x < width; x += plane_alignment) {
             for (const Upcoming& next : traffic.upcoming)
                 if (next.row)
