@@ -122,7 +122,7 @@ public:
         float tops[] = {least, least};
         CF_UNROLL
         for (int i = 0; i < columns; i++)
-            tops[i % 2] = higher(tops[i % 2], top_of(thread_ / warp_size, i));
+            tops[i % 2] = higher(tops[i % 2], top_of(max_warps == 1 ? 0 : thread_ / warp_size, i));
         const float top = higher(tops[0], tops[1]);
         if (!is_in_first_warp())
             warp_tops()[thread_] = top;
@@ -218,8 +218,11 @@ private:
             for_each_bit(those_with<columns>(enough, [&](int i) { return top_of(warp, i); }),
                          [&](int i) { rank = min(rank, best_rank(byte_of(warp, i), enough)); });
         };
-        for_each_bit(those_with<max_warps>(enough, [&](int warp) { return tops[warp]; }),
-                     search_warp);
+        if constexpr (max_warps == 1)
+            search_warp(0);
+        else
+            for_each_bit(those_with<max_warps>(enough, [&](int warp) { return tops[warp]; }),
+                         search_warp);
         rank = over_parts(rank, [](uint32_t a, uint32_t b) { return min(a, b); });
 
         const float otherwise = is_wanted ? below_any_score : not_a_number();

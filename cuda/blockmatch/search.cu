@@ -7,7 +7,11 @@
 namespace cf::blockmatch {
 
 CF_KERNEL(blockmatch_search_wide, wide_shape.max_threads, 2) {
-    search_tile<WideSums>(args);
+    search_tile<WideSums<wide_shape>>(args);
+}
+CF_KERNEL(blockmatch_search_wide_lone, lone_wide_shape.max_threads,
+          lone_wide_shape.resident_warps) {
+    search_tile<WideSums<lone_wide_shape>>(args);
 }
 CF_KERNEL(blockmatch_search_nodata, nodata_shape.max_threads, 1) {
     search_tile<NodataSums>(args);

@@ -99,7 +99,8 @@ struct alignas(8) WidePair {
     uint32_t entering, leaving;
 };
 
-struct WideSums : ProductSums<wide_shape> {
+template <ThreadShape shape>
+struct WideSums : ProductSums<shape> {
     using Sum = uint64_t;
     using First = WidePair;
     using Second = WidePair;

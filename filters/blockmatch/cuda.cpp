@@ -46,12 +46,16 @@ uint64_t wrapping_inverse(uint64_t odd) {
     return inverse;
 }
 
-Searcher product_searcher(const Gpu& gpu, const Search& search, bool is_narrow, int offsets) {
+Searcher product_searcher(const Gpu& gpu, const Search& search, bool is_narrow, Size window) {
     const int n = search.block * search.block;
     const int zero = 1 << (search.bits - 1);
-    if (!takes_bytes(gpu, search))
-        return {blockmatch_search_wide, wide_shape, {n, zero, zero, wrapping_inverse(n)}};
-    const bool are_few = offsets <= few_offsets;
+    if (!takes_bytes(gpu, search)) {
+        const Weights weights{n, zero, zero, wrapping_inverse(n)};
+        if (ceil_div(window.width, lone_wide_shape.offsets) * window.height <= warp_size)
+            return {blockmatch_search_wide_lone, lone_wide_shape, weights};
+        return {blockmatch_search_wide, wide_shape, weights};
+    }
+    const bool are_few = window.width * window.height <= few_offsets;
     const ThreadShape shape = are_few ? few_bytes_shape : bytes_shape;
     if (is_narrow)
         return {are_few ? blockmatch_search_narrow_few : blockmatch_search_narrow,
@@ -68,7 +72,7 @@ int window_height(const Gpu& gpu, const Search& search, bool is_narrow, int widt
         return lay_out_tile(search, width, height, searcher.shape, search.cell).end <=
                max_tile_bytes;
     };
-    while (!fits(product_searcher(gpu, search, is_narrow, width * height)) ||
+    while (!fits(product_searcher(gpu, search, is_narrow, {width, height})) ||
            (search.may_have_gaps && !fits(nodata_searcher)))
         height = window_side(search.radius, height - 2);
     return height;
@@ -91,7 +95,7 @@ int search_window(Gpu& gpu, const Search& search, bool is_narrow, const Tables& 
     const int width = search.window.width();
     const int height = search.window.height();
     TileArgs args{search, tables};
-    const Searcher products = product_searcher(gpu, search, is_narrow, width * height);
+    const Searcher products = product_searcher(gpu, search, is_narrow, {width, height});
     const Tiler tiler(gpu, search, products.shape, args.tilings);
     const auto launch = [&](const Searcher& searcher) {
         args.weights = searcher.weights;
@@ -120,7 +124,7 @@ int GpuSearch::prepare(Size size, int /*block*/, int /*radius*/, int /*step*/,
 int GpuSearch::preload(const Search& search, const Params& params) {
     const bool is_narrow = takes_low_moments(gpu_, search);
     const int width = window_side(search.radius, max_window_side);
-    const int offsets = width * window_height(gpu_, search, is_narrow, width);
+    const Size window{width, window_height(gpu_, search, is_narrow, width)};
     KernelName names[20];
     size_t count = 0;
     const auto add = [&](bool is_used, std::initializer_list<KernelName> some) {
@@ -130,7 +134,7 @@ int GpuSearch::preload(const Search& search, const Params& params) {
     };
     add(true,
         {takes_matrices(gpu_, search) ? matrix_kernel(search)
-                                      : product_searcher(gpu_, search, is_narrow, offsets).kernel,
+                                      : product_searcher(gpu_, search, is_narrow, window).kernel,
          blockmatch_start_field});
     add(search.may_have_gaps, {nodata_searcher.kernel});
     add(is_narrow, {blockmatch_sum_low_rows, blockmatch_sum_low_columns});

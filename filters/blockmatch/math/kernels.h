@@ -40,6 +40,7 @@ CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_low_rows, Kernel<IntegrateAr
 CF_DECLARE_KERNEL(blockmatch_passes, blockmatch_sum_low_columns, Kernel<IntegrateArgs>);
 
 CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide, Kernel<TileArgs>);
+CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_wide_lone, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search, blockmatch_search_nodata, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_narrow, Kernel<TileArgs>);
 CF_DECLARE_KERNEL(blockmatch_search_sm61, blockmatch_search_bytes, Kernel<TileArgs>);

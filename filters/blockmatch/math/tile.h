@@ -23,6 +23,8 @@ constexpr ThreadShape bytes_shape{tile_columns, 6, 4, 2, 96, 12};
 constexpr int few_offsets = 96;
 constexpr ThreadShape few_bytes_shape{tile_columns, 2, 4, 2, 96, 16};
 constexpr ThreadShape wide_shape{tile_columns, 2, 8, 8, 256, 16};
+// Up to radius 3. A warp that is alone need not look among the scores of others.
+constexpr ThreadShape lone_wide_shape{tile_columns, 2, 8, 8, warp_size, 16};
 constexpr ThreadShape nodata_shape{tile_columns / 2, 1, 8, 8, 448, 16};
 
 // The search on tensor cores. A smaller window would leave most of its products unused, and a

@@ -46,8 +46,16 @@ struct Verify {
         const Tag tag = entry_of(field.tag, x, y);
         if (!CF_GPU && tag.block == 0)
             return true;
-        const bool both_agree = votes_of(x, y, 0).in_favour == 2;
-        return (tag.block == 0) | (both_agree & !tag.is_open & !tag.is_dropped);
+        const bool has_both = (x >= distance) & (x + distance < field.width);
+        const int step = has_both ? distance : 0;
+        const float* const u = &entry_of(field.u, x, y);
+        const float* const v = &entry_of(field.v, x, y);
+        const auto agrees = [&](int i) {
+            return (Motion{u[i], v[i]} - Motion{*u, *v}).is_within(tolerance);
+        };
+        const bool left = agrees(-step);
+        const bool right = agrees(step);
+        return (tag.block == 0) | (has_both & left & right & !tag.is_open & !tag.is_dropped);
     }
 
     CF_INLINE void judge(int x, int y) const {
