@@ -139,7 +139,7 @@ int GpuSearch::preload(const Search& search, const Params& params) {
     add(search.may_have_gaps, {nodata_searcher.kernel});
     add(is_narrow, {blockmatch_sum_low_rows, blockmatch_sum_low_columns});
     add(!is_narrow, {blockmatch_sum_rows, blockmatch_sum_columns});
-    add(params.verify, {blockmatch_verify, blockmatch_count_dropped});
+    add(params.verify, {blockmatch_verify});
     add(params.levels > 1, {blockmatch_centre_cells});
     add(params.clean, {blockmatch_keep_backward, blockmatch_check_round_trip, blockmatch_fill,
                        blockmatch_median});

@@ -2,6 +2,7 @@
 // Warns when many peaks fail verification, which is how motion beyond the search shows.
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include "filters/blockmatch/math/kernels.h"
@@ -16,13 +17,19 @@ public:
 
     int prepare() { return tallies_.reserve(on_, area(tally_side, tally_side)); }
 
-    int count(const Field& field, int reach) {
+    // For the last verification of each field.
+    Tallies next(const Field& field, int reach) {
         if (has_warned_)
-            return 0;
+            return {};
+        const auto columns = TallyLines::along(field.width);
+        const auto rows = TallyLines::along(field.height);
+        const int across = columns.count(field.width);
+        const int count = across * rows.count(field.height);
+        const int started = std::exchange(count_, max(count_, count));
         reach_ = reach;
         has_news_ = true;
-        return on_.each(tally_side, tally_side,
-                        CountDropped{field, fields_++ == 0, tallies_.plane(tally_side)});
+        fields_++;
+        return {tallies_.plane(across), columns, rows, started};
     }
     int64_t fields() const { return fields_; }
 
@@ -31,10 +38,10 @@ public:
         if (!std::exchange(has_news_, false))
             return 0;
         Tally tallies[tally_side * tally_side];
-        CF_TRY(on_.download(tallies_.data(), tallies, sizeof tallies));
+        CF_TRY(on_.download(tallies_.data(), tallies, count_ * sizeof(Tally)));
         double peaks = 0;
         double dropped = 0;
-        for (const Tally& tally : tallies) {
+        for (const Tally& tally : std::span(tallies, count_)) {
             peaks += tally.peaks;
             dropped += tally.dropped;
         }
@@ -55,6 +62,7 @@ private:
     On& on_;
     Buffer<Tally> tallies_;
     int64_t fields_ = 0;
+    int count_ = 0; // of the tallies in use
     int reach_ = 0;
     bool has_news_ = false;
     bool has_warned_ = false;

@@ -177,13 +177,11 @@ private:
 
     int measure(const Pyramid& first, const Pyramid& second, const Mask& mask, const Field& field) {
         CF_TRY(search_levels(first, second, mask, field, params_.clean));
-        CF_TRY(verify(field, luma(second, 0)));
+        CF_TRY(verify(field, luma(second, 0), params_.passes == 0));
         if (params_.passes > 0) {
             CF_TRY(refine(luma(first, 0), luma(second, 0), field));
-            CF_TRY(verify(field, luma(second, 0)));
+            CF_TRY(verify(field, luma(second, 0), true));
         }
-        if (params_.verify)
-            CF_TRY(watch_.count(field, params_.reach()));
         if (params_.outliers == 0)
             return 0;
         const Plane<bool> outliers{static_cast<bool*>(search_.workspace()), field.width};
@@ -192,10 +190,11 @@ private:
         return each(field, DropOutliers{field, outliers});
     }
 
-    int verify(const Field& field, const LumaPlane& second) {
-        return params_.verify
-                   ? each(field, Verify::of(field, second, params_.side(), params_.radius))
-                   : 0;
+    int verify(const Field& field, const LumaPlane& second, bool is_last) {
+        if (!params_.verify)
+            return 0;
+        const Tallies tallies = is_last ? watch_.next(field, params_.reach()) : Tallies{};
+        return each(field, Verify::of(field, second, params_.side(), params_.radius, tallies));
     }
 
     // Only the nodes feed the next pass, so the other entries wait for the last.

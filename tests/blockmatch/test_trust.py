@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A vector is right or missing: at gaps and borders, beyond the search, and among outliers."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,15 @@ def test_motion_beyond_the_search_gives_a_warning_and_no_vectors(ffmpeg, backend
     result = run(ffmpeg, backend, scene[:, u:], scene[:, :96], radius=4, step=2)
     assert np.isfinite(result.frame.planes[0]).mean() < 0.03
     assert result.log.count(WARNING) == 1
+
+
+@pytest.mark.parametrize("size", [(31, 32), (65, 33), (130, 21)], ids=str)
+def test_the_warning_gives_the_share_that_is_missing(ffmpeg, backend, size):
+    first, second = moved_pair(*size, 1, 0)
+    second[:, size[0] // 3 :] = second[::-1, : size[0] // 3 - 1 : -1]
+    result = run(ffmpeg, backend, first, second, block=5, radius=3)
+    share = int(re.search(r"(\d+)% of the blocks", result.log)[1])
+    assert share == pytest.approx(100 * np.isnan(result.frame.planes[0]).mean(), abs=5)
 
 
 @pytest.mark.parametrize("u", [1, 4])

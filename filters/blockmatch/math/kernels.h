@@ -18,7 +18,6 @@ CF_DECLARE_PASS(blockmatch_passes, blockmatch_start_field, StartField);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_centre_cells, CentreCells);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_drop_fill_values, DropFillValues);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_verify, Verify);
-CF_DECLARE_PASS(blockmatch_passes, blockmatch_count_dropped, CountDropped);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_find_outliers, FindOutliers);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_drop_outliers, DropOutliers);
 CF_DECLARE_PASS(blockmatch_passes, blockmatch_place_nodes, PlaceNodes);

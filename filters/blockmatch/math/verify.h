@@ -13,6 +13,42 @@ CF_INLINE Shift direction(int i) {
     return {i / 2 == 1 ? 0 : sign, i / 2 == 0 ? 0 : i / 2 == 3 ? -sign : sign};
 }
 
+struct Tally {
+    uint32_t peaks;
+    uint32_t dropped;
+};
+constexpr int tally_side = 32; // the most along an axis
+
+// The middles of equal parts of an axis, whose length is a power of two.
+struct TallyLines {
+    int log2_part;
+
+    static TallyLines along(int length) {
+        int log2_part = 0;
+        while (length > tally_side << log2_part)
+            log2_part++;
+        return {log2_part};
+    }
+    CF_INLINE int part() const { return 1 << log2_part; }
+    CF_INLINE bool holds(int place) const { return (place & (part() - 1)) == part() >> 1; }
+    CF_INLINE int count(int length) const { return ceil_div(length - part() / 2, part()); }
+};
+
+// Counts at some places all over the field, from frame to frame.
+struct Tallies {
+    Plane<Tally> plane; // null to count nothing
+    TallyLines columns, rows;
+    int started; // how many hold counts already
+
+    CF_INLINE void count(int x, int y, Tag tag) const {
+        if (!rows.holds(y) || !columns.holds(x) || !plane.data)
+            return;
+        const int i = (y >> rows.log2_part) * plane.stride + (x >> columns.log2_part);
+        const Tally before = i < started ? plane.data[i] : Tally{};
+        plane.data[i] = {before.peaks + (tag.block != 0), before.dropped + tag.is_dropped};
+    }
+};
+
 // A false peak is chance, so blocks that share no pixel with it seldom repeat it. Of other entries
 // it reads no tag, and it writes nothing else.
 struct Verify {
@@ -22,28 +58,32 @@ struct Verify {
     int radius;
     int distance; // in entries, to the witnesses
     float tolerance;
+    Tallies tallies;
 
     // Enough with no witness, as for a small object, if the search has seen all there is.
     static constexpr float convincing_score = 0.9f;
 
-    static Verify of(const Field& field, const LumaPlane& second, int block, int radius) {
+    static Verify of(const Field& field, const LumaPlane& second, int block, int radius,
+                     const Tallies& tallies) {
         const int distance = field.step >= block ? 1 : 2 * field.half_block(block);
         // Far witnesses may move differently, but most of the search must stay out of agreement.
         const int loosest =
             distance * field.step * 3 < radius * 8 ? distance * field.step * 3 : radius * 8;
         return {field,  second,   block,
-                radius, distance, loosest > 48 ? static_cast<float>(loosest) / 48 : 1};
+                radius, distance, loosest > 48 ? static_cast<float>(loosest) / 48 : 1,
+                tallies};
     }
 
     CF_INLINE void operator()(int x, int y) const {
-        if (!is_settled(x, y))
-            judge(x, y);
+        Tag tag = entry_of(field.tag, x, y);
+        if (!is_settled(x, y, tag))
+            judge(x, y, tag);
+        tallies.count(x, y, tag);
     }
 
     // Most entries need no change, and their first two witnesses show it. With no branch, a GPU has
     // all those loads under way at once.
-    CF_INLINE bool is_settled(int x, int y) const {
-        const Tag tag = entry_of(field.tag, x, y);
+    CF_INLINE bool is_settled(int x, int y, Tag tag) const {
         if (!CF_GPU && tag.block == 0)
             return true;
         const bool has_both = (x >= distance) & (x + distance < field.width);
@@ -58,8 +98,7 @@ struct Verify {
         return (tag.block == 0) | (has_both & left & right & !tag.is_open & !tag.is_dropped);
     }
 
-    CF_INLINE void judge(int x, int y) const {
-        Tag tag = entry_of(field.tag, x, y);
+    CF_INLINE void judge(int x, int y, Tag& tag) const {
         const bool is_dropped = tag.is_open || !(is_confirmed(x, y) || stands_alone(x, y, tag));
         if (is_dropped != tag.is_dropped) {
             tag.is_dropped = is_dropped;
@@ -114,27 +153,6 @@ struct Verify {
             has_gaps |= second.at_or_none(centre.x + (i % probes - 2) * radius / 2,
                                           centre.y + (i / probes - 2) * radius / 2) == no_data;
         return !has_gaps;
-    }
-};
-
-struct Tally {
-    uint32_t peaks;
-    uint32_t dropped;
-};
-constexpr int tally_side = 32;
-
-// Counts at some places all over the field, from frame to frame.
-struct CountDropped {
-    Field field;
-    bool starts;
-    Plane<Tally> tallies;
-
-    CF_INLINE void operator()(int x, int y) const {
-        const Tag tag =
-            field.tag.row((2 * y + 1) * field.height /
-                          (2 * tally_side))[(2 * x + 1) * field.width / (2 * tally_side)];
-        const Tally before = starts ? Tally{} : tallies.row(y)[x];
-        tallies.row(y)[x] = {before.peaks + (tag.block != 0), before.dropped + tag.is_dropped};
     }
 };
 
