@@ -36,7 +36,6 @@ CF_DEVICE SampleRun read_run(const Lattice& lattice, int run) {
 
 CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
     const float white = steered.view.white;
-    constexpr int tone_count = 2 * tone_terms;
     constexpr int lanes = 16;
     static_assert(tone_count * lanes <= fit_threads && tone_count * lanes % warp_size == 0);
     using Parts = float[tone_count][lattice_runs + lanes]; // padded against bank conflicts
@@ -49,8 +48,8 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
         const SampleRun samples = read_run(args.findings->lattice, thread_x());
         const auto tile = reduce_warp<tile_runs>(
             samples.tile_sums(steered.own, steered.lighting, args.colour), plus);
-        const ToneSums own =
-            samples.tone_sums(tile, steered.own, steered.lighting, args.colour, args.plan);
+        const ToneSums own = samples.tone_sums(thread_x(), tile, steered.own, steered.lighting,
+                                               args.colour, args.plan);
         CF_UNROLL
         for (int i = 0; i < tone_count; i++)
             parts[i][thread_x()] = own[i];

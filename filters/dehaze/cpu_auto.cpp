@@ -156,8 +156,9 @@ Measures CpuAuto::measure(const Job& job, const View& view) {
             tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
         }
         ToneSums of_tile{};
-        for (const SampleRun& run : runs)
-            of_tile = of_tile + run.tone_sums(tile, removal, lighting, job.colour, job.plan);
+        for (int i = 0; i < tile_runs; i++)
+            of_tile = of_tile +
+                      runs[i].tone_sums(first + i, tile, removal, lighting, job.colour, job.plan);
         tones = tones + of_tile;
     }
     return measures_from(steering, lighting, tones, view.white);

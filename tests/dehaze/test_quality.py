@@ -114,6 +114,23 @@ def test_clear_photographs_that_the_net_never_saw_are_spared(ffmpeg, data_dir):
     assert (squares > 255**2 / 1000).mean() <= 0.03  # below 30 dB
 
 
+def test_a_light_even_veil_is_taken_off_those_photographs(ffmpeg, data_dir):
+    """By the net's level alone, under half would lose half their error."""
+    clear = list(held_out_photographs(data_dir))
+    clip = [from_rgb(0.9 + (rgb - 0.9) * 0.75, "rgb24") for rgb in clear]
+    found = ffmpeg.filter("dehaze=temporal=0", clip).frames
+    before, after = (
+        np.array(
+            [
+                ((np.dstack(f.planes) / 255 - rgb) ** 2).mean()
+                for f, rgb in zip(each, clear, strict=True)
+            ]
+        )
+        for each in (clip, found)
+    )
+    assert (after < before / 2).mean() >= 0.85
+
+
 def gradient(rgb):
     return np.hypot(*np.gradient(rgb @ LUMA)).mean()
 

@@ -58,23 +58,6 @@ CF_INLINE Spread spread_of(const Sums& sums, int term) {
     return {static_cast<float>(mean), fast_sqrt(max(variance, 0.0f) + 1e-4f)};
 }
 
-// The net's level of the haze, raised where that is known to read low.
-CF_INLINE float raised_level(float level, const Lighting& lighting) {
-    const Spread dark = lighting.dark;
-    const Spread luma = lighting.luma;
-    const float has_detail = linearstep(0.03f, 0.06f, luma.deviation);
-    // Fog leaves a picture gray and flat, with hardly a shadow. A dashboard may still pass it off
-    // as clear.
-    const float foggy = linearstep(0.77f, 0.84f, dark.mean * fast_reciprocal(luma.mean + 0.001f)) *
-                        linearstep(0.25f, 0.35f, dark.mean) *
-                        linearstep(0.29f, 0.24f, luma.deviation) * has_detail;
-    const float hinted = level + foggy * (0.15f + 0.1f * lighting.unlit);
-    // A picture whose every patch stops at the same raised black lies under a veil, whatever it
-    // shows.
-    const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
-    return saturate(max(max(level, min(hinted, 0.33f)), plain));
-}
-
 // The power of two that brings a sum to between 1 and 2, so that floats can divide by it.
 CF_INLINE double float_scale(double sum) {
     return bit_cast<double>(0x7FE0'0000'0000'0000 -

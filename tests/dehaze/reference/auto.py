@@ -13,7 +13,7 @@ from .estimate import Estimate
 from .grid import grid_of, window_radius
 from .history import exposure_step, same_scene, thumbnail
 from .light import Light
-from .shapes import dimness, lerp, ramp, whiteness
+from .shapes import behind_bars, dimness, lerp, ramp, whiteness
 
 TEMPORAL = 31
 # The power of the exposure by which a measure grows.
@@ -42,12 +42,21 @@ def _spread(grid, values):
     return mean, np.sqrt(max(square - mean**2, 0) + 1e-4)
 
 
-def _raised_level(level, unlit, dark, luma):
+def _deepest_shadow(grid):
+    lattice = behind_bars(grid, (32, 32), sixths=4)
+    inside = ramp(0.7, 0.4, np.abs(np.linspace(-31, 31, 32) / 32))
+    weights = grid.trust[lattice] * np.outer(inside, inside)
+    terms = weights * 2 ** (-96 * grid.darkest[lattice].min(axis=2).clip(0, 1))
+    return np.log2((weights.sum() + 1e-6) / (terms.sum() + 1e-6)) / 96
+
+
+def _raised_level(level, unlit, dark, luma, shadow):
     has_detail = ramp(0.03, 0.06, luma[1])
     foggy = ramp(0.77, 0.84, dark[0] / (luma[0] + 0.001)) * ramp(0.25, 0.35, dark[0]) * has_detail
     hinted = level + foggy * ramp(0.29, 0.24, luma[1]) * (0.15 + 0.1 * unlit)
+    veiled = (0.5 * level + 1.4 * shadow - 0.13) * has_detail
     plain = np.clip(1.5 * (dark[0] - 3 * dark[1] - 0.18), 0, 1) * has_detail
-    return np.clip(max(level, min(hinted, 0.33), plain), 0, 1)
+    return np.clip(max(level, min(max(hinted, veiled), 0.33), plain), 0, 1)
 
 
 def _removal(grid, measures, adapt, given_airlight):
@@ -96,7 +105,7 @@ def _measures(grid, adapt, floor, given_airlight):
     airlight, _, unlit = lighting
     dark, luma = _spread(grid, grid.darkest.min(axis=2)), _spread(grid, grid.luma)
     measures = net.steering(grid, airlight, dark, luma) | {"airlight": airlight}
-    measures["level"] = _raised_level(measures["level"], unlit, dark, luma)
+    measures["level"] = _raised_level(measures["level"], unlit, dark, luma, _deepest_shadow(grid))
     found = airlight if given_airlight is None else given_airlight / grid.white
     airlight, removal = _removal(grid, measures, adapt, given_airlight)
     most_haze = lerp(0.85, measures["most_haze"], adapt)

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The haze level: the net's, raised where that is known to read low.
+#pragma once
+
+#include "filters/dehaze/math/measures.h"
+
+namespace cf::dehaze {
+
+// The deepest shadow is a soft minimum of the trusted cells' dark channel. These are the sums of
+// its terms, and of their weights.
+using ShadowSums = Vector<float, 2>;
+constexpr float shadow_sharpness = 96;
+
+// x and y run from -1 to 1 across the view. Its rim, where graphics lie, does not count.
+CF_INLINE ShadowSums shadow_terms(const Patch& patch, float x, float y) {
+    const float weight =
+        patch.trust * linearstep(0.7f, 0.4f, abs(x)) * linearstep(0.7f, 0.4f, abs(y));
+    const float dark = saturate(least(patch.darkest));
+    return {{weight * power_of_two(-shadow_sharpness * dark), weight}};
+}
+
+// Below 0.3, so that a picture which the net is sure of stays clear, however pale.
+CF_INLINE float deepest_shadow(const ShadowSums& sums) {
+    constexpr float least_sum = 1e-6f;
+    return fast_log2((sums[1] + least_sum) * fast_reciprocal(sums[0] + least_sum)) *
+           (1 / shadow_sharpness);
+}
+
+CF_INLINE float raised_level(float level, const Lighting& lighting, float shadow) {
+    const Spread dark = lighting.dark;
+    const Spread luma = lighting.luma;
+    const float has_detail = linearstep(0.03f, 0.06f, luma.deviation);
+    // Fog leaves a picture gray and flat, with hardly a shadow. A dashboard may still pass it off
+    // as clear.
+    const float foggy = linearstep(0.77f, 0.84f, dark.mean * fast_reciprocal(luma.mean + 0.001f)) *
+                        linearstep(0.25f, 0.35f, dark.mean) *
+                        linearstep(0.29f, 0.24f, luma.deviation) * has_detail;
+    const float hinted = level + foggy * (0.15f + 0.1f * lighting.unlit);
+    // The net has met so many pale, clear pictures that it doubts a light, even veil.
+    const float veiled = (0.5f * level + 1.4f * shadow - 0.13f) * has_detail;
+    // A picture whose every patch stops at the same raised black lies under a veil, whatever it
+    // shows.
+    const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
+    return saturate(max(max(level, min(max(hinted, veiled), 0.33f)), plain));
+}
+
+} // namespace cf::dehaze
