@@ -70,7 +70,11 @@ def to_vips(pixels: np.ndarray, colours: int) -> pyvips.Image:
 
 
 def from_vips(image: pyvips.Image) -> np.ndarray:
-    return np.asarray(image.numpy()).reshape(image.height, image.width, image.bands)
+    """Into NumPy's own memory, whose huge pages fault far less often than libvips's."""
+    height, width, bands = shape = image.height, image.width, image.bands
+    pixels = np.empty(shape, pyvips.vimage.FORMAT_TO_TYPESTR[image.format])
+    image.write(pyvips.Image.new_from_memory(pixels.data, width, height, bands, image.format))
+    return pixels
 
 
 def with_type(page: Page, dtype: DTypeLike) -> pyvips.Image:
