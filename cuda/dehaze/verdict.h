@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/dehaze/steer.h"
+#include "filters/dehaze/math/level.h"
 
 namespace cf::dehaze {
 
@@ -34,40 +35,63 @@ CF_DEVICE SampleRun read_run(const Lattice& lattice, int run) {
     return samples;
 }
 
+CF_DEVICE ShadowSums shadow_of_run(const Lattice& lattice, int run) {
+    ShadowSums sums{};
+    CF_NO_UNROLL
+    for (int i = 0; i < run_samples; i++)
+        sums = sums + shadow_terms(load<Patch>(&lattice.patches[i][run]), run, i);
+    return sums;
+}
+
+struct LatticeSums {
+    ToneSums tones;
+    ShadowSums shadow;
+};
+
 CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
     const float white = steered.view.white;
+    constexpr int tone_count = 2 * tone_terms;
+    constexpr int count = words_in<LatticeSums>;
     constexpr int lanes = 16;
-    static_assert(tone_count * lanes <= fit_threads && tone_count * lanes % warp_size == 0);
-    using Parts = float[tone_count][lattice_runs + lanes]; // padded against bank conflicts
+    static_assert(count * lanes <= fit_threads && count * lanes % warp_size == 0);
+    static_assert(2 * lattice_runs <= fit_threads);
+    using Parts = float[count][lattice_runs + lanes]; // padded against bank conflicts
     static_assert(sizeof(Parts) <= fit_shared_bytes);
     Parts& parts = *static_cast<Parts*>(dynamic_shared());
-    CF_SHARED ToneSums tones;
+    CF_SHARED Vector<float, count> totals;
     const auto plus = [](auto a, auto b) { return a + b; };
     const EarlierSum earlier = steered.earlier.of[min(lane(), Measures::count - 1)];
     if (thread_x() < lattice_runs) {
         const SampleRun samples = read_run(args.findings->lattice, thread_x());
         const auto tile = reduce_warp<tile_runs>(
             samples.tile_sums(steered.own, steered.lighting, args.colour), plus);
-        const ToneSums own = samples.tone_sums(thread_x(), tile, steered.own, steered.lighting,
-                                               args.colour, args.plan);
+        const ToneSums own =
+            samples.tone_sums(tile, steered.own, steered.lighting, args.colour, args.plan);
         CF_UNROLL
         for (int i = 0; i < tone_count; i++)
             parts[i][thread_x()] = own[i];
+    } else if (const int run = thread_x() - lattice_runs; run < lattice_runs) {
+        const ShadowSums own = shadow_of_run(args.findings->lattice, run);
+        parts[tone_count][run] = own[0];
+        parts[tone_count + 1][run] = own[1];
     }
     sync_block();
-    if (const int term = thread_x() / lanes; term < tone_count) {
+    if (const int term = thread_x() / lanes; term < count) {
         float sum = 0;
         CF_UNROLL
         for (int first = 0; first < lattice_runs; first += lanes)
             sum += parts[term][first + thread_x() % lanes];
         sum = reduce_warp<lanes>(sum, plus);
         if (thread_x() % lanes == 0)
-            tones[term] = sum;
+            totals[term] = sum;
     }
     sync_block();
-    if (thread_x() < warp_size)
-        record_and_decide(args, measures_from(steered.steering, steered.lighting, tones, white),
-                          earlier, white);
+    if (thread_x() >= warp_size)
+        return;
+    const auto sums = bit_cast<LatticeSums>(totals);
+    const Steering steering = with_raised_level(steered.steering, steered.lighting, sums.shadow);
+    record_and_decide(args, measures_from(steering, steered.lighting, sums.tones, white), earlier,
+                      white);
 }
 
 } // namespace cf::dehaze

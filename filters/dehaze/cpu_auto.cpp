@@ -6,6 +6,7 @@
 #include "filters/cpu/windows.h"
 #include "filters/dehaze/cpu.h"
 #include "filters/dehaze/cpu_fields.h"
+#include "filters/dehaze/math/level.h"
 
 namespace cf::dehaze {
 namespace {
@@ -148,20 +149,23 @@ Measures CpuAuto::measure(const Job& job, const View& view) {
                                       overview_of(lighting.airlight, lighting.dark, lighting.luma));
     const Removal removal(steering, lighting.airlight, view.white, job.colour, job.plan);
     ToneSums tones{};
+    ShadowSums shadow{};
     for (int first = 0; first < lattice_runs; first += tile_runs) {
         SampleRun runs[tile_runs];
         TileSums tile{};
         for (int i = 0; i < tile_runs; i++) {
             runs[i] = sample_run(buffers_, grid_, view, first + i);
             tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
+            for (int k = 0; k < run_samples; k++)
+                shadow = shadow + shadow_terms(runs[i].patches[k], first + i, k);
         }
         ToneSums of_tile{};
-        for (int i = 0; i < tile_runs; i++)
-            of_tile = of_tile +
-                      runs[i].tone_sums(first + i, tile, removal, lighting, job.colour, job.plan);
+        for (const SampleRun& run : runs)
+            of_tile = of_tile + run.tone_sums(tile, removal, lighting, job.colour, job.plan);
         tones = tones + of_tile;
     }
-    return measures_from(steering, lighting, tones, view.white);
+    return measures_from(with_raised_level(steering, lighting, shadow), lighting, tones,
+                         view.white);
 }
 
 // Records the frame too.

@@ -3,7 +3,6 @@
 // mean luma is foreseen from some cells, so that it can be steadied and needs no further pass.
 #pragma once
 
-#include "filters/dehaze/math/level.h"
 #include "filters/dehaze/math/removal.h"
 
 namespace cf::dehaze {
@@ -22,11 +21,8 @@ CF_INLINE int lattice_line(const Span& span, int part) {
 
 // The lumas at each amount, their squares, and the weight.
 constexpr int tone_terms = 2 * amounts + 1;
-// Those of all cells, and then of the ones that are far darker than the airlight. ShadowSums
-// follow.
-constexpr int shadow_term = 2 * tone_terms;
-constexpr int tone_count = shadow_term + 2;
-using ToneSums = Vector<float, tone_count>;
+// Those of all cells, and then of the ones that are far darker than the airlight.
+using ToneSums = Vector<float, 2 * tone_terms>;
 
 // The weighted removal, its weight, and the weight in the tones.
 using TileSums = Vector<float, 3>;
@@ -53,7 +49,7 @@ struct SampleRun {
     }
 
     // `tile` is the total of its tile_sums.
-    CF_INLINE ToneSums tone_sums(int run, const TileSums& tile, const Removal& removal,
+    CF_INLINE ToneSums tone_sums(const TileSums& tile, const Removal& removal,
                                  const Lighting& lighting, const Colour& colour,
                                  const Plan& plan) const {
         const float removed = tile[0] * fast_reciprocal(tile[1]);
@@ -81,20 +77,12 @@ struct SampleRun {
                 add(amounts + a, weight * result * result);
             }
             add(2 * amounts, weight);
-            const ShadowSums shadow =
-                shadow_terms(patches[i], from_middle(column_of(run, i)), from_middle(row_of(run)));
-            sums[shadow_term] += shadow[0];
-            sums[shadow_term + 1] += shadow[1];
         }
         return sums;
     }
 
 private:
     static constexpr float least_weight = 1.0f / 256;
-
-    static CF_INLINE float from_middle(int line) {
-        return static_cast<float>(2 * line + 1) * (1.0f / lattice_side) - 1;
-    }
 
     CF_INLINE float tone_weight(int i, const Lighting& lighting, const Colour& colour) const {
         const float luma = colour.luma(means[i].colour);
@@ -113,8 +101,6 @@ private:
 CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,
                                  const ToneSums& tones, float white) {
     Measures measures{steering, scaled(lighting.airlight, white), {}, {}};
-    measures.steering.level = raised_level(
-        steering.level, lighting, deepest_shadow({{tones[shadow_term], tones[shadow_term + 1]}}));
     // Darkness that fills much of the picture, or in a dim one, is the night. Else it is a
     // dashboard or a doorway, which does not make the day dim.
     const float per_weight = fast_reciprocal(tones[2 * amounts]);

@@ -2,7 +2,7 @@
 // The haze level: the net's, raised where that is known to read low.
 #pragma once
 
-#include "filters/dehaze/math/measures.h"
+#include "filters/dehaze/math/brightness.h"
 
 namespace cf::dehaze {
 
@@ -11,10 +11,14 @@ namespace cf::dehaze {
 using ShadowSums = Vector<float, 2>;
 constexpr float shadow_sharpness = 96;
 
-// x and y run from -1 to 1 across the view. Its rim, where graphics lie, does not count.
-CF_INLINE ShadowSums shadow_terms(const Patch& patch, float x, float y) {
+// Of sample i of a run of the lattice. The view's rim, where graphics lie, does not count.
+CF_INLINE ShadowSums shadow_terms(const Patch& patch, int run, int i) {
+    const auto inside = [](int line) {
+        return linearstep(0.7f, 0.4f,
+                          abs(static_cast<float>(2 * line + 1) * (1.0f / lattice_side) - 1));
+    };
     const float weight =
-        patch.trust * linearstep(0.7f, 0.4f, abs(x)) * linearstep(0.7f, 0.4f, abs(y));
+        patch.trust * inside(SampleRun::column_of(run, i)) * inside(SampleRun::row_of(run));
     const float dark = saturate(least(patch.darkest));
     return {{weight * power_of_two(-shadow_sharpness * dark), weight}};
 }
@@ -26,7 +30,9 @@ CF_INLINE float deepest_shadow(const ShadowSums& sums) {
            (1 / shadow_sharpness);
 }
 
-CF_INLINE float raised_level(float level, const Lighting& lighting, float shadow) {
+CF_INLINE Steering with_raised_level(Steering steering, const Lighting& lighting,
+                                     const ShadowSums& shadow) {
+    const float level = steering.level;
     const Spread dark = lighting.dark;
     const Spread luma = lighting.luma;
     const float has_detail = linearstep(0.03f, 0.06f, luma.deviation);
@@ -37,11 +43,12 @@ CF_INLINE float raised_level(float level, const Lighting& lighting, float shadow
                         linearstep(0.29f, 0.24f, luma.deviation) * has_detail;
     const float hinted = level + foggy * (0.15f + 0.1f * lighting.unlit);
     // The net has met so many pale, clear pictures that it doubts a light, even veil.
-    const float veiled = (0.5f * level + 1.4f * shadow - 0.13f) * has_detail;
+    const float veiled = (0.5f * level + 1.4f * deepest_shadow(shadow) - 0.13f) * has_detail;
     // A picture whose every patch stops at the same raised black lies under a veil, whatever it
     // shows.
     const float plain = saturate(1.5f * (dark.mean - 3 * dark.deviation - 0.18f)) * has_detail;
-    return saturate(max(max(level, min(max(hinted, veiled), 0.33f)), plain));
+    steering.level = saturate(max(max(level, min(max(hinted, veiled), 0.33f)), plain));
+    return steering;
 }
 
 } // namespace cf::dehaze

@@ -222,7 +222,7 @@ CF_INLINE Overview overview_of(const Rgb& airlight, Spread dark, Spread luma) {
 
 // What the net says of a frame. None of it has a unit of light.
 struct Steering {
-    float level;      // of the haze; raised_level holds it to 0..1
+    float level;      // of the haze; with_raised_level holds it to 0..1
     float share;      // of the believed veil, to take out
     float sure_veil;  // believed with no detail to show for it
     float own_veil;   // what the scene would have with no haze; may be below 0
