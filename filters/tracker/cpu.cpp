@@ -4,6 +4,10 @@
 
 #include "filters/tracker/tracker.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace cf::tracker {
 namespace {
 
@@ -20,6 +24,17 @@ public:
     }
 
     int difference(int u, int v) const {
+#ifdef __SSE2__
+        // A wide load of rows that were just gathered would wait for their stores.
+        static_assert(window == sizeof(__m128i));
+        const auto row = [](const uint8_t* at) {
+            return _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
+        };
+        __m128i sums{};
+        for (ptrdiff_t j = 0; j < window; j++)
+            sums += _mm_sad_epu8(row(packed_ + j * window), row(other_ + (v + j) * stride_ + u));
+        return static_cast<int>(sums[0] + sums[1]);
+#else
         uint8_t other[window * window];
         for (int j = 0; j < window; j++)
             __builtin_memcpy(other + j * window, other_ + (v + j) * stride_ + u, window);
@@ -27,6 +42,7 @@ public:
         for (int i = 0; i < window * window; i++)
             sum += std::abs(packed_[i] - other[i]);
         return sum;
+#endif
     }
 
     Vector<int, 9> around(int u, int v) const {
