@@ -7,7 +7,7 @@
 
 namespace cf::dehaze {
 
-// They all have one weight.
+// All but the gate have one weight.
 struct alignas(16) EarlierSums {
     EarlierSum of[Measures::count];
 };
@@ -43,13 +43,13 @@ CF_DEVICE void sum_rows(const EstimateArgs& args, Sums& totals) {
 CF_DEVICE Removal removal_of(const EstimateArgs& args, const Steering& steering,
                              const Rgb& airlight, float white, const EarlierSums& earlier,
                              bool is_steadied) {
-    auto numbers = bit_cast<Numbers>(Measures{steering, scaled(airlight, white), {}, {}});
-    constexpr int needed = (sizeof(Steering) + sizeof(Rgb)) / sizeof(float);
+    auto numbers = bit_cast<Numbers>(Measures{0, steering, scaled(airlight, white), {}, {}});
+    constexpr int first = Measures::gate_index + 1;
+    const float weight = earlier.of[first].weight;
     CF_UNROLL
-    for (int i = 0; i < needed; i++)
-        numbers[i] = is_steadied
-                         ? EarlierSum{earlier.of[i].sum, earlier.of[0].weight}.mean_with(numbers[i])
-                         : numbers[i];
+    for (int i = first; i < Measures::ratios + 3; i++)
+        numbers[i] =
+            is_steadied ? EarlierSum{earlier.of[i].sum, weight}.mean_with(numbers[i]) : numbers[i];
     return removal_for(bit_cast<Measures>(numbers), white, args.colour, args.plan);
 }
 

@@ -34,20 +34,31 @@ def mean_lumas(frames):
     return np.array([frame.planes[0].mean() for frame in frames])
 
 
+def largest_turn(lumas):
+    """How far they go back against their trend."""
+    rising = lumas * np.sign(lumas[-1] - lumas[0])
+    return (np.maximum.accumulate(rising) - rising).max()
+
+
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_of_light_does_not_overshoot(ffmpeg, data_dir, change):
     clip = mixed(photograph(data_dir, "fog-road.jpg", (160, 90)), *CHANGES[change])
     lumas = mean_lumas(ffmpeg.filter("dehaze", clip).frames)
-    rising = lumas * np.sign(lumas[-1] - lumas[0])
     assert np.abs(lumas - mean_lumas(clip)).max() > 10
-    assert (np.maximum.accumulate(rising) - rising).max() <= 3
+    assert largest_turn(lumas) <= 3
+
+
+@pytest.mark.parametrize("change", ["to-white", "from-white"])
+@pytest.mark.parametrize("name", ["horses", "rocks", "snow", "street"])
+def test_nor_does_a_clear_picture_that_looks_hazy_on_the_way(ffmpeg, data_dir, name, change):
+    clip = mixed(photograph(data_dir, f"clean-{name}.jpg", (320, 180)), *CHANGES[change])
+    assert largest_turn(mean_lumas(ffmpeg.filter("dehaze", clip).frames)) <= 3
 
 
 def test_a_night_scene_fades_to_white_without_a_dip(ffmpeg, data_dir):
     for name in ("night-pavilion.png", "night-station.png"):
         clip = mixed(photograph(data_dir, name, (320, 180)), *CHANGES["to-white"])
-        lumas = mean_lumas(ffmpeg.filter("dehaze", clip).frames)
-        assert (np.maximum.accumulate(lumas) - lumas).max() <= 3, name
+        assert largest_turn(mean_lumas(ffmpeg.filter("dehaze", clip).frames)) <= 3, name
 
 
 @pytest.mark.parametrize("gray", [0, 1])
@@ -57,6 +68,23 @@ def test_a_fade_agrees_with_the_reference(ffmpeg, backend, gray):
     expected = dehaze(clip[-1], earlier=clip[:-1])
     assert stats(found) == pytest.approx(stats(expected), abs=2e-4)
     assert_agrees(found, expected, "auto")
+
+
+@pytest.mark.parametrize("direction", [1, -1], ids=["to-white", "from-white"])
+def test_a_gate_that_lags_in_a_fade_agrees_with_the_reference(ffmpeg, backend, direction):
+    clip = mixed(hazy_scene(96, 56, density=0), np.linspace(0.82, 0.7, 13), 1)[::direction]
+    found = ffmpeg.filter("dehaze", clip, backend=backend).frames[-1]
+    expected, alone = dehaze(clip[-1], earlier=clip[:-1]), dehaze(clip[-1])
+    assert np.abs(expected.planes[0] - alone.planes[0]).mean() > 2
+    assert_agrees(found, expected, "auto")
+
+
+def test_a_few_doubtful_frames_among_clear_ones_change_nothing(ffmpeg):
+    shares = np.interp(range(30), [20, 24, 28], [0.82, 0.76, 0.82])
+    clip = mixed(hazy_scene(96, 56, density=0), shares, 1)
+    alone, steadied = (ffmpeg.filter(each, clip).frames for each in ("dehaze=temporal=0", "dehaze"))
+    assert np.abs(alone[24].planes[0] - clip[24].planes[0]).mean() > 2
+    assert [frame.pack() for frame in steadied] == [frame.pack() for frame in clip]
 
 
 @pytest.fixture(params=["snow", 0, 1, 2, 3])

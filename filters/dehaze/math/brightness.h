@@ -100,7 +100,7 @@ private:
 
 CF_INLINE Measures measures_from(const Steering& steering, const Lighting& lighting,
                                  const ToneSums& tones, float white) {
-    Measures measures{steering, scaled(lighting.airlight, white), {}, {}};
+    Measures measures{own_gate(steering.level), steering, scaled(lighting.airlight, white), {}, {}};
     // Darkness that fills much of the picture, or in a dim one, is the night. Else it is a
     // dashboard or a doorway, which does not make the day dim.
     const float per_weight = fast_reciprocal(tones[2 * amounts]);
@@ -122,7 +122,7 @@ struct Finish {
 };
 
 CF_INLINE Finish finish_for(const Measures& measures, float white, const Plan& plan) {
-    Finish finish{plan.strength * gate_for(measures.steering.level, plan), 0};
+    Finish finish{plan.strength * lerp(1, saturate(measures.gate), plan.adapt), 0};
     const float scale = fast_reciprocal(white);
     const auto foreseen = [&](const float(&at)[amounts]) {
         return at[0] + (at[1] - at[0]) * linearstep(0, 0.5f, finish.amount) +

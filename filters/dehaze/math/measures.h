@@ -97,18 +97,28 @@ CF_INLINE Lighting lighting_from(const Sums& sums, const View& view) {
 // applied only after the frames are averaged.
 constexpr int amounts = 4;
 
+// How far one frame's haze level lets the filter act, from 1 down to a little below 0. So a few
+// doubtful frames among clear ones leave the mean at 0 or less, which gives the input.
+CF_INLINE float own_gate(float level) {
+    constexpr float shut = 0.16f;
+    constexpr float open = 0.28f;
+    return min(max((level - shut) * (1 / (open - shut)), -0.15f), 1.0f);
+}
+
 // Of one frame, or their mean. The view's white is not scaled to 1 here.
 struct Measures {
+    float gate; // see own_gate
     Steering steering;
     Rgb airlight;
     float luma[amounts];    // the result's mean
     float squares[amounts]; // its mean square
 
-    static constexpr int count = sizeof(Steering) / sizeof(float) + 3 + 2 * amounts;
+    static constexpr int gate_index = 0;
+    static constexpr int ratios = 1 + sizeof(Steering) / sizeof(float);
+    static constexpr int count = ratios + 3 + 2 * amounts;
 
     // How number i grows with the exposure.
     static CF_INLINE float growth(int i, float gain) {
-        constexpr int ratios = sizeof(Steering) / sizeof(float);
         return i < ratios ? 1 : i < count - amounts ? gain : gain * gain;
     }
 };

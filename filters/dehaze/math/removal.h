@@ -6,11 +6,6 @@
 
 namespace cf::dehaze {
 
-// How far a haze level lets the filter act. 0 gives the input.
-CF_INLINE float gate_for(float level, const Plan& plan) {
-    return lerp(1, linearstep(0.16f, 0.28f, level), plan.adapt);
-}
-
 // How much contrast to give back to what stays veiled. A bright, even veil is undone by the removal
 // alone. Dim air is not, and nor is that for which the net asks for light: smog, smoke and mist.
 CF_INLINE float clarity_for(const Steering& steering, float airlight) {

@@ -16,9 +16,14 @@ struct Step {
     int link;
     float gain;
     float keep; // the weight that earlier frames keep
+    float gate_keep;
+
+    CF_INLINE float keep_for(int measure) const {
+        return measure == Measures::gate_index ? gate_keep : keep;
+    }
 };
 
-struct alignas(8) Record {
+struct alignas(16) Record {
     Numbers measures;
     Step step;
 };
@@ -86,12 +91,19 @@ CF_INLINE Step step_from(int link, const ChangeSums& sums, float white) {
     const float noise = 1e-5f * white * white;
     const float spread = max(centred(S::xx, S::x, S::x), 0.0f) + noise;
     const float along = centred(S::xd, S::x, S::d);
-    const float slope = along * fast_reciprocal(spread) - excess;
+    const float contrast = along * fast_reciprocal(spread);
+    const float slope = contrast - excess;
     const float explained = slope * slope * spread;
     const float scatter =
         max(centred(S::dd, S::d, S::d) - along * along * fast_reciprocal(spread), 0.0f);
     const float fit = explained * fast_reciprocal(explained + scatter + noise);
-    return {link, 1 + excess, fast_reciprocal(1 + 15 * abs(excess) + 100 * abs(slope) * fit * fit)};
+    const float fading = fit * fit;
+    const float by_exposure = 1 + 15 * abs(excess);
+    // A clear picture looks hazy on its way to or from white. A gate that kept up with that would
+    // move the picture against the fade. From white it lags less, to be shut by the fade's end.
+    const float gate_by_fade = 1 + max(-3 * contrast, 7 * contrast);
+    return {link, 1 + excess, fast_reciprocal(by_exposure + 100 * abs(slope) * fading),
+            fast_reciprocal(lerp(by_exposure, gate_by_fade, fading))};
 }
 
 // One of the measures, over the earlier frames of a scene.
@@ -101,7 +113,8 @@ struct alignas(8) EarlierSum {
 
     // As the frame after that step sees it. `i` says which measure it is.
     CF_INLINE EarlierSum after(const Step& step, int i) const {
-        return {sum * step.keep * Measures::growth(i, step.gain), weight * step.keep};
+        const float keep = step.keep_for(i);
+        return {sum * keep * Measures::growth(i, step.gain), weight * keep};
     }
     CF_INLINE float mean_with(float own) const { return (sum + own) * fast_reciprocal(weight + 1); }
 };
@@ -115,15 +128,15 @@ CF_INLINE EarlierSum earlier_sum(int i, int link, HistoryCursor now, const Recor
     float gain = 1;
     // Every record is read and the chain only picks among them, so no read waits for another.
     int next = link;
-    CF_UNROLL_BY(4)
+    CF_UNROLL_BY(3)
     for (int age = 1; age <= now.earlier; age++) {
         const Record& record = record_at(age);
         const bool is_linked = age == next;
         const Step step = record.step;
-        const float part = weight * Measures::growth(i, gain) * record.measures[i];
-        total.sum += is_linked ? part : 0;
-        total.weight += is_linked ? weight : 0;
-        weight *= is_linked ? step.keep : 1;
+        const float counted = is_linked ? weight : 0;
+        total.sum += counted * Measures::growth(i, gain) * record.measures[i];
+        total.weight += counted;
+        weight *= is_linked ? step.keep_for(i) : 1;
         gain *= is_linked ? step.gain : 1;
         next += is_linked ? step.link : 0;
     }

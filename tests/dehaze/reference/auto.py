@@ -106,6 +106,7 @@ def _measures(grid, adapt, floor, given_airlight):
     dark, luma = _spread(grid, grid.darkest.min(axis=2)), _spread(grid, grid.luma)
     measures = net.steering(grid, airlight, dark, luma) | {"airlight": airlight}
     measures["level"] = _raised_level(measures["level"], unlit, dark, luma, _deepest_shadow(grid))
+    measures["gate"] = np.clip((measures["level"] - net.GATE[0]) / np.ptp(net.GATE), -0.15, 1)
     found = airlight if given_airlight is None else given_airlight / grid.white
     airlight, removal = _removal(grid, measures, adapt, given_airlight)
     most_haze = lerp(0.85, measures["most_haze"], adapt)
@@ -122,7 +123,7 @@ def _steadied(grids, measure):
     steps = [
         exposure_step(lumas[old], lumas[new], grids[new].white) for new, old in pairwise(scene)
     ]
-    gains, weights = np.cumprod([(1.0, 1.0), *steps], axis=0).T
+    gains, weights, gate_weights = np.cumprod([(1.0, 1.0, 1.0), *steps], axis=0).T
     gains *= [grids[i].white / grids[-1].white for i in scene]
     each = [measure(grids[i]) for i in scene]
     return {
@@ -132,7 +133,7 @@ def _steadied(grids, measure):
                 for one, gain in zip(each, gains, strict=True)
             ],
             axis=0,
-            weights=weights,
+            weights=gate_weights if name == "gate" else weights,
         )
         for name in each[0]
     }
@@ -158,7 +159,7 @@ def estimate(
     amount, lift = amount_and_lift(
         measures["lumas"],
         measures["squares"],
-        strength * lerp(1, ramp(*net.GATE, measures["level"]), adapt),
+        strength * lerp(1, max(measures["gate"], 0), adapt),
         strength,
         adapt * measures["brightness"] if brightness is None else brightness,
         is_automatic=brightness is None,

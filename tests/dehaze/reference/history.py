@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from .shapes import lattice
+from .shapes import lattice, lerp
 
 TILES = 8
 
@@ -32,7 +32,7 @@ def same_scene(thumbnails):
 
 
 def exposure_step(before, after, white):
-    """From the tiles' lumas in two frames: the gain, and the weight that earlier frames keep."""
+    """From the tiles' lumas: the gain, the weight that earlier frames keep, and their gates'."""
     ratios = (after + 1e-4) / (before + 1e-4)
     order = ratios.argsort()
     ranks = np.cumsum([0, *(before + after + 1e-4)[order]])
@@ -40,7 +40,10 @@ def exposure_step(before, after, white):
 
     x, change, noise = before - before.mean(), after - before, 1e-5 * white**2
     change, spread = change - change.mean(), x @ x + noise
-    slope = x @ change / spread - (gain - 1)
+    contrast = x @ change / spread
+    slope = contrast - (gain - 1)
     scatter = max(change @ change - (x @ change) ** 2 / spread, 0)
     fit = slope**2 * spread / (slope**2 * spread + scatter + noise)
-    return gain, 1 / (1 + 15 * abs(gain - 1) + 100 * abs(slope) * fit**2)
+    exposure = 15 * abs(gain - 1)
+    gate_pace = lerp(exposure, max(-3 * contrast, 7 * contrast), fit**2)
+    return gain, 1 / (1 + exposure + 100 * abs(slope) * fit**2), 1 / (1 + gate_pace)
