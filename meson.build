@@ -16,12 +16,10 @@ with_video = not get_option('pictures_only')
 standalone = get_option('standalone')
 runtime_link_args = standalone ? ['-static-libstdc++', '-static-libgcc'] : []
 
-# A trap is half the code of a message, and needs no data that each process must relocate. What the
-# checks left out would find ends in a bad access, which AddressSanitizer reports.
+# A trap is half the code of a message, and needs no data that each process must relocate.
 sanitized = get_option('b_sanitize') != 'none'
 trap_arg = '-fsanitize-undefined-trap-on-error'
-sanitizer_args = ['-fno-sanitize=null,object-size,pointer-overflow,vptr',
-                  trap_arg]
+sanitizer_args = [trap_arg]
 # Registers are allocated sooner this way.
 sanitizer_args += cpp.get_id() == 'gcc' and cc.get_id() == 'gcc' ? ['-fira-region=one'] : []
 add_project_arguments(sanitized ? sanitizer_args : [], language: ['c', 'cpp'])

@@ -18,12 +18,6 @@ from source_tree import BuildError
 
 PROGRAMS = ("ffmpeg", "ffprobe")
 LINK_ORDER = ("avdevice", "avfilter", "avformat", "avcodec", "swresample", "swscale", "avutil")
-# These neither call the filters' code nor are called by it, and would take most of a sanitizer's
-# build. The sanitizer still sees what they allocate, free and copy.
-NOT_SANITIZED = (
-    "libavcodec/%.o libavformat/%.o libswscale/%.o libswresample/%.o libavutil/tx_%.o fftools/%.o: "
-    "CFLAGS += -fno-sanitize=all"
-)
 
 
 def configure(objects: Path, args: list[str]) -> None:
@@ -65,7 +59,7 @@ def write_link_args(objects: Path) -> None:
 def make(objects: Path, with_library: bool) -> None:
     """With a count of the steps in place of their names."""
     jobs = [] if "-j" in os.environ.get("MAKEFLAGS", "") else [f"-j{len(os.sched_getaffinity(0))}"]
-    command = ["make", "--silent", f"--eval={NOT_SANITIZED}", *jobs, *PROGRAMS]
+    command = ["make", "--silent", *jobs, *PROGRAMS]
     # In a file, so that `meson install` and a make by hand take the same objects.
     (objects / "clearframe.mak").write_text("CF_LIBRARY = ..\n" * with_library)
     plan = subprocess.run([*command, "--dry-run"], cwd=objects, capture_output=True, text=True)

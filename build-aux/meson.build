@@ -29,23 +29,17 @@ else
   configure_args += '--disable-cuda-llvm'
 endif
 
-component_lists = {'full': [], 'medium': ['small', 'medium'], 'small': ['small']}
-foreach name : component_lists[get_option('ffmpeg_size')]
-  foreach line : fs.read(name + '-ffmpeg.args').split('\n')
+libraries = []
+if get_option('ffmpeg_size') == 'small'
+  foreach line : fs.read('small-ffmpeg.args').split('\n')
     if line.startswith('--')
       configure_args += line.strip()
     endif
   endforeach
-endforeach
-
-if get_option('ffmpeg_size') == 'full' and host_machine.cpu_family().startswith('x86')
-  if not find_program('nasm', required: false).found()
-    error('A full FFmpeg needs nasm. Install it, or use -Dffmpeg_size=medium.')
+else
+  if host_machine.cpu_family().startswith('x86') and not find_program('nasm', required: false).found()
+    error('A full FFmpeg needs nasm. Install it, or use -Dffmpeg_size=small.')
   endif
-endif
-
-libraries = []
-if get_option('ffmpeg_size') != 'small'
   optional = {
     'x264': 'libx264', 'x265': 'libx265', 'dav1d': 'libdav1d', 'vpx': 'libvpx', 'opus': 'libopus',
     'gnutls': 'gnutls', 'srt': 'libsrt', 'zimg': 'libzimg',

@@ -33,28 +33,6 @@ def uses_cuda(item):
     return any(marker.name in ("cuda", "gpu", "host_driver") for marker in item.iter_markers())
 
 
-def suits_the_sanitizers(item):
-    """Footage takes no path that the drawn frames do not, and their build has only the filters."""
-    is_marked = item.get_closest_marker("data") or item.get_closest_marker("no_new_path")
-    return not is_marked and item.path.parent.name not in ("tools", "build", "library")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    repeating = Path(__file__).with_name("no_new_path.txt").read_text().splitlines()
-    for item in items:
-        case = item.nodeid.removeprefix("tests/")
-        backend = "cuda" if uses_cuda(item) else "cpu"
-        if case in repeating or f"{case.split('[')[0]} {backend}" in repeating:
-            item.add_marker("no_new_path")
-        if "data_dir" in item.fixturenames:
-            item.add_marker("data")
-        if suits_the_sanitizers(item):
-            item.add_marker("sanitized")
-            if backend == "cuda" and not item.get_closest_marker("each_build"):
-                item.add_marker("one_build")
-
-
 @pytest.fixture(scope="session")
 def build_dir(pytestconfig):
     return Path(pytestconfig.getoption("--build-dir")).resolve()

@@ -31,6 +31,7 @@ def true_flow(path):
 @pytest.mark.parametrize(
     ("options", "limit"), [({"block": 21}, 0.972), ({"block": 9, "clean": 1}, 0.28)], ids=str
 )
+@pytest.mark.long_footage
 def test_middlebury(ffmpeg, data_dir, backend, options, limit):
     means = []
     for name, radius in MIDDLEBURY_RADII.items():

@@ -18,7 +18,6 @@ def run(ffmpeg, graph, output=RAW_OUT, fails=None, **driver):
     return ffmpeg.run(*DEVICE["cuda"], "-lavfi", graph, *output, fails=fails, driver=driver)
 
 
-@pytest.mark.each_build
 @each_cuda_filter()
 def test_each_call_fails_in_turn(ffmpeg, thorough, row):
     """The harness also fails a run that crashes, hangs or leaks."""

@@ -10,8 +10,6 @@ from harness import CHECKOUT
 
 REFERENCES = CHECKOUT / "fate/ref"
 
-pytestmark = pytest.mark.no_new_path
-
 
 @pytest.fixture
 def make(ffmpeg):

@@ -26,7 +26,7 @@ def test_the_longest_side_fits_every_launch(ffmpeg, row, backend, size):
 
 @pytest.mark.parametrize(
     "size",
-    [(LONGEST_SIDE, 3), pytest.param((3, LONGEST_SIDE), marks=pytest.mark.each_build)],
+    [(LONGEST_SIDE, 3), (3, LONGEST_SIDE)],
     ids=str,
 )
 @each_filter(FAMILY_ROWS)
@@ -72,7 +72,6 @@ def test_scratch_memory_over_ffmpegs_cap_names_the_option(ffmpeg):
     assert "-max_alloc" in log
 
 
-@pytest.mark.no_new_path
 @pytest.mark.host_driver
 @each_cuda_filter()
 def test_8k_costs_a_gpu_about_four_times_4k(ffmpeg, row):
@@ -86,7 +85,6 @@ def test_8k_costs_a_gpu_about_four_times_4k(ffmpeg, row):
         assert large[cost] <= 4.2 * small[cost]
 
 
-@pytest.mark.no_new_path
 @pytest.mark.parametrize("row", [row for row in ROWS if "cpu" in row.family.backends], ids=str)
 def test_twice_the_sides_cost_the_cpu_about_four_times_the_memory(embedder, thorough, row):
     width, height = (3840, 2160) if thorough else (320, 180)

@@ -5,7 +5,7 @@ import pytest
 
 from contract.table import each_cuda_filter, samples
 
-pytestmark = [pytest.mark.host_driver, pytest.mark.each_build]
+pytestmark = pytest.mark.host_driver
 
 # The driver compiles about 1.3 MB of PTX a second.
 MOST_PTX_BYTES = {

@@ -177,7 +177,6 @@ def test_a_format_is_taken_or_refused_with_the_way_out(embedder, row, format):
     assert takes or re.search(f"does not take {format}.* convert with format=", log)
 
 
-@pytest.mark.no_new_path
 @each_cuda_filter()
 def test_a_chain_with_the_stock_filters_negotiates(ffmpeg, row):
     """The host-run driver cannot run their kernels, so only a GPU compares the samples."""
@@ -196,7 +195,6 @@ def test_a_chain_with_the_stock_filters_negotiates(ffmpeg, row):
         assert found == ffmpeg.run("-lavfi", apart, *RAW_OUT).stdout
 
 
-@pytest.mark.no_new_path
 @each_filter()
 def test_the_other_branch_of_a_split_is_untouched(ffmpeg, row, backend):
     (clip, *_) = row.clips(frames=6)
@@ -239,7 +237,6 @@ def test_inputs_on_different_devices_are_refused(ffmpeg, row):
     assert re.search("is on another CUDA device.*-init_hw_device", log)
 
 
-@pytest.mark.no_new_path
 @each_cuda_filter()
 def test_a_second_gpu_gives_the_same_bytes(ffmpeg, row):
     second = ["-init_hw_device", "cuda=gpu:1", "-f", "lavfi", "-i", "nullsrc=d=0.04", "-f", "null"]
@@ -249,12 +246,13 @@ def test_a_second_gpu_gives_the_same_bytes(ffmpeg, row):
     assert samples(first.frames) == samples(second.frames)
 
 
-@pytest.mark.no_new_path
 @pytest.mark.parametrize("unit", ["frames", "graphs"])
 @each_filter()
 def test_memory_stays_flat(embedder, thorough, row, backend, unit):
     on_gpu = embedder.programs.on_gpu
-    quick, full = {"frames": (1000, 100_000), "graphs": (30, 1000)}[unit]
+    # The sanitizer reports the smallest leak by itself.
+    frames = 200 if embedder.programs.is_sanitized else 1000
+    quick, full = {"frames": (frames, 100_000), "graphs": (30, 1000)}[unit]
     count = full if thorough or (on_gpu and backend == "cuda") else quick
     counts = {"frames": count} if unit == "frames" else {"frames": 2, "graphs": count}
     result = embedder.filter(
@@ -281,7 +279,6 @@ def test_graphs_on_several_threads_give_the_same_bytes(embedder, row, backend):
     assert list(map(samples, together)) == [samples(alone)] * 6
 
 
-@pytest.mark.no_new_path
 @pytest.mark.host_driver
 @each_cuda_filter(list({str(row): row for row in ROWS + DEFAULT_ROWS}.values()))
 def test_frames_cost_no_allocation_and_no_wait_and_use_the_devices_stream(embedder, row):

@@ -18,7 +18,7 @@ MAY_USE_DOUBLES = {
     "dehaze_fit": "each block adds up the rows of that grid",
 }
 
-pytestmark = [pytest.mark.cuda, pytest.mark.each_build]
+pytestmark = pytest.mark.cuda
 
 
 @pytest.fixture(scope="module")

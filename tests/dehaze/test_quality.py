@@ -181,6 +181,7 @@ def test_light_haze_and_night_fog_are_found_any_way_up(ffmpeg, data_dir, turn):
 
 
 @pytest.mark.parametrize("clip", ["city-pan", "dashcam-dark-dashboard", "driving-1080p"])
+@pytest.mark.long_footage
 def test_video_does_not_flicker(ffmpeg, data_dir, clip):
     means = "extractplanes=y,scale=iw/10:ih/10:flags=area,format=gray16"
     graph = f"split[a][b];[a]{means}[in];[b]dehaze,{means}[out];[in][out]vstack"

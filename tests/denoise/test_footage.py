@@ -16,6 +16,7 @@ from harness.footage import psnr, read_clip, with_noise
         "shaky-walk.mp4",
     ],
 )
+@pytest.mark.long_footage
 def test_every_frame_of_a_clean_clip_stays_above_50_db(ffmpeg, data_dir, name):
     clip = read_clip(ffmpeg, data_dir / "video" / name, 12)
     assert min(map(psnr, ffmpeg.filter("denoise", clip).frames, clip)) > 50
@@ -44,6 +45,7 @@ def test_no_frame_is_merged_across_a_cut(ffmpeg, data_dir):
     ("name", "sigma", "floor"),
     [("city", 10, 35.18), ("city", 20, 31.83), ("foliage", 10, 32.74), ("foliage", 20, 29.6)],
 )
+@pytest.mark.long_footage
 def test_added_noise_is_removed(ffmpeg, data_dir, name, sigma, floor):
     clean = read_clip(ffmpeg, data_dir / f"video/clean-{name}.mkv", 15)
     noisy = [with_noise(frame, sigma, n) for n, frame in enumerate(clean)]

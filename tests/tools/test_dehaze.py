@@ -48,6 +48,7 @@ def test_the_gpu_is_the_default_and_the_cpu_steps_in(user):
 )
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".mkv"])
 def test_any_file_name_works(user, stem, suffix):
+    user.forks = None  # the launchers must pass it on too
     user.make("plain" + suffix)
     (user.folder / ("plain" + suffix)).rename(user.folder / (stem + suffix))
     user.dehaze(stem + suffix, f"{stem} out{suffix}", "--cpu")
