@@ -135,12 +135,12 @@ int GpuSearch::preload(const Search& search, const Params& params) {
     add(true,
         {takes_matrices(gpu_, search) ? matrix_kernel(search)
                                       : product_searcher(gpu_, search, is_narrow, window).kernel,
-         blockmatch_start_field});
+         blockmatch_read_samples, blockmatch_start_field});
     add(search.may_have_gaps, {nodata_searcher.kernel});
     add(is_narrow, {blockmatch_sum_low_rows, blockmatch_sum_low_columns});
     add(!is_narrow, {blockmatch_sum_rows, blockmatch_sum_columns});
     add(params.verify, {blockmatch_verify});
-    add(params.levels > 1, {blockmatch_centre_cells});
+    add(params.levels > 1, {blockmatch_halve, blockmatch_centre_cells});
     add(params.clean, {blockmatch_keep_backward, blockmatch_check_round_trip, blockmatch_fill,
                        blockmatch_median});
     return gpu_.preload({names, count}, {});

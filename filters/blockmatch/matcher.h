@@ -77,6 +77,8 @@ public:
 
     int load(Pyramid& pyramid, const Image& image) {
         CF_TRY(reserve(pyramid));
+        if constexpr (!On::is_cpu)
+            CF_TRY(search_.preload(blank_search(), params_));
         CF_TRY(read(image, luma(pyramid, 0)));
         for (int level = 1; level < params_.levels; level++) {
             const LumaPlane coarse = luma(pyramid, level);
@@ -214,18 +216,22 @@ private:
         return 0;
     }
 
-    // Coarse levels only centre the next: they take no mask, one block size and whole pixels.
-    int search_levels(const Pyramid& first, const Pyramid& second, const Mask& mask,
-                      const Field& field, bool follows_backward) {
+    // What all levels share, which is all that chooses a kernel.
+    Search blank_search() const {
         Search search{};
-        search.is_reversal = follows_backward && params_.levels == 1;
         search.bits = bits_;
         search.may_have_gaps = may_have_gaps_;
         search.cell = cell();
         search.block = params_.side();
         search.radius = params_.radius;
-        if constexpr (!On::is_cpu)
-            CF_TRY(search_.preload(search, params_));
+        return search;
+    }
+
+    // Coarse levels only centre the next: they take no mask, one block size and whole pixels.
+    int search_levels(const Pyramid& first, const Pyramid& second, const Mask& mask,
+                      const Field& field, bool follows_backward) {
+        Search search = blank_search();
+        search.is_reversal = follows_backward && params_.levels == 1;
         for (int level = params_.levels - 1; level >= 0; level--) {
             search.first = luma(first, level);
             search.second = luma(second, level);
