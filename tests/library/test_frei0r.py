@@ -66,10 +66,14 @@ def test_in_mlt(host, ffmpeg, tmp_path, threads):
     source = f"-f rawvideo -pix_fmt rgba -s {WIDTH}x{HEIGHT} -i in.rgba"
     host(f"ffmpeg -nostdin {source} -vf setsar=1 -c:v png in.mov")
     consumer = "avformat:out f=rawvideo vcodec=rawvideo pix_fmt=rgba mlt_image_format=rgba an=1"
-    host(
-        f"melt -quiet in.mov -attach frei0r.clearframe_dehaze 0=0.5 "
-        f"-consumer {consumer} real_time=-{threads}"
-    )
+    # On a busy machine, melt 7.12 writes no frame in one run of 300, even with no plugin.
+    for _ in range(3):
+        host(
+            f"melt -quiet in.mov -attach frei0r.clearframe_dehaze 0=0.5 "
+            f"-consumer {consumer} real_time=-{threads}"
+        )
+        if (tmp_path / "out").stat().st_size:
+            break
     assert (tmp_path / "out").read_bytes() == expected(ffmpeg, "temporal=0:strength=0.5")
 
 
