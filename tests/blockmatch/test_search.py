@@ -168,6 +168,16 @@ def test_a_tie_within_a_row_goes_to_the_left(ffmpeg, backend, u, radius):
     assert list(field[:2, 2, 4]) == [-u, 0]
 
 
+@pytest.mark.parametrize(("period", "u"), [(5, 1), (24, 12)])
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_ties_between_the_windows_of_a_wide_search(ffmpeg, backend, period, u, is_upright):
+    first = np.tile(np.random.default_rng(0).integers(1, 255, (6, period), np.uint8), 15)[:, :72]
+    pair = [part.T if is_upright else part for part in (first[:, u:], first[:, :-u])]
+    field = check_against_reference(ffmpeg, backend, *pair, block=5, radius=30, step=3)
+    along_and_across = field[1::-1, 10, 1] if is_upright else field[:2, 1, 10]
+    assert list(along_and_across) == [u if 2 * u < period else -u, 0]
+
+
 @pytest.mark.parametrize("name", ["nv12", "p010", "yuv444p12", "bgra", "rgb24", "gbrpf32"])
 def test_it_matches_luma(ffmpeg, backend, name):
     frames = [noise(name, 21, 15, seed) for seed in (0, 1)]

@@ -16,7 +16,6 @@ from harness.footage import psnr, read_clip, with_noise
         "shaky-walk.mp4",
     ],
 )
-@pytest.mark.long_footage
 def test_every_frame_of_a_clean_clip_stays_above_50_db(ffmpeg, data_dir, name):
     clip = read_clip(ffmpeg, data_dir / "video" / name, 12)
     assert min(map(psnr, ffmpeg.filter("denoise", clip).frames, clip)) > 50

@@ -15,13 +15,11 @@ def luma(frames):
 @pytest.mark.parametrize(
     ("name", "options", "most"), [("walk", "", 1.75), ("sculpture", "=crop=0.2", 2.37)]
 )
-@pytest.mark.long_footage
 def test_hand_held_clips_are_steadied(ffmpeg, data_dir, name, options, most):
     clip = read_clip(ffmpeg, data_dir / f"video/shaky-{name}.mp4", 120)
     assert jitter(luma(ffmpeg.filter(f"stabilize{options}", clip).frames)) < most
 
 
-@pytest.mark.long_footage
 def test_a_subject_that_fills_the_view_is_no_shakier(ffmpeg, data_dir):
     clip = read_clip(ffmpeg, data_dir / "video/shaky-cockatoo.mp4", 120, "scale=480:270")
     assert jitter(luma(ffmpeg.filter("stabilize", clip).frames)) < jitter(luma(clip))
