@@ -12,6 +12,7 @@
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
 #include "cuda/dehaze/verdict.h"
+#include "cuda/dehaze/view_search.h"
 
 namespace cf::dehaze {
 
@@ -25,14 +26,22 @@ CF_KERNEL(dehaze_blacken, hidden_threads) {
 
 // Four jobs that need nothing of each other. The longest come first.
 CF_KERNEL(dehaze_measure, measure_threads, 1) {
-    if (block_y() == 0)
-        link_frame(args);
-    else if (block_y() == 1)
+    if (block_y() == 1) {
         sum_earlier(args);
-    else if (block_y() < 2 + regions)
-        look_at_region(args, block_y() - 2);
+        return;
+    }
+    const int y = block_y() - 2 - regions;
+    const ViewSearch search(args);
+    RowLoads row(args, y);
+    if (y >= 0)
+        row.start(args, y);
+    const View view = search.finish();
+    if (block_y() == 0)
+        link_frame(args, view);
+    else if (y < 0)
+        look_at_region(args, view, block_y() - 2);
     else
-        measure_row(args, block_y() - 2 - regions);
+        measure_row(args, view, row, y);
 }
 
 // The first block gives the verdict, and each other one a row of the guided filter.

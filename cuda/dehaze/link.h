@@ -2,7 +2,8 @@
 // The blocks that tie a frame to the earlier ones of its scene, and sum those.
 #pragma once
 
-#include "cuda/dehaze/view_search.h"
+#include "cuda/common/reduce.h"
+#include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {
 
@@ -58,30 +59,20 @@ CF_DEVICE void sum_earlier(const EstimateArgs& args) {
 }
 
 // Some lanes take each zone of the thumbnail.
-CF_DEVICE void link_frame(const EstimateArgs& args) {
+CF_DEVICE void link_frame(const EstimateArgs& args, const View& view) {
     CF_SHARED SceneDistance distances[thumbnail_zones];
     CF_SHARED float lumas[3][thumbnail_zones]; // by age
     CF_SHARED ZoneVote zones[thumbnail_zones];
     CF_SHARED ChangeSums changes[thumbnail_zones];
     History& history = *args.history;
     const HistoryCursor now = args.cursor;
-    const ViewSearch search(args);
     const int zone = thread_x() / zone_lanes;
     const int part = thread_x() % zone_lanes;
     const bool has_zone = zone < thumbnail_zones;
-    Rgb before[2]{};
-    ZoneColumn column{};
     if (has_zone) {
-        before[0] = history.thumbnail(now, 1)[zone];
-        before[1] = history.thumbnail(now, 2)[zone];
-        column = zone_column(args, search.whole(), zone, part);
+        const Rgb before[] = {history.thumbnail(now, 1)[zone], history.thumbnail(now, 2)[zone]};
+        const ZoneColumn column = zone_column(args, view, zone, part);
         load_here(before);
-        load_here(column);
-    }
-    const View view = search.finish();
-    if (has_zone) {
-        if (search.is_cropped(view))
-            column = zone_column(args, view, zone, part);
         const Rgb colour = zone_colour(column, part);
         if (part == 0) {
             distances[zone] = scene_distance(before, now, colour);

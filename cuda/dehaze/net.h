@@ -2,7 +2,8 @@
 // The net on a GPU: a block for each region, and then one for the frame.
 #pragma once
 
-#include "cuda/dehaze/view_search.h"
+#include "cuda/common/reduce.h"
+#include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {
 
@@ -94,32 +95,22 @@ share_of(const LayerByOutput<Inputs, Outputs>& layer) {
     return LayerShare<Groups, Inputs, Outputs>(layer);
 }
 
-// The block's last warps find the features, while the first ones fetch their weights.
-CF_DEVICE void look_at_region(const EstimateArgs& args, int region) {
+// The block's last warps find the features, while the others' weights arrive.
+CF_DEVICE void look_at_region(const EstimateArgs& args, const View& view, int region) {
     CF_SHARED Vector<float, features> points[region_points];
     CF_SHARED Values<spot_inputs> spots[region_spots];
     CF_SHARED Values<2 * spot_channels> quarters[4];
     CF_SHARED Values<2 * quarter_channels> whole;
-    const ViewSearch search(args);
     const int point = thread_x() - (measure_threads - region_points);
-    const auto cells_in = [&](const View& view) {
-        const NetWindow window(args.grid, view);
-        return point_cells(args.shrunk.means, args.shrunk.extremes, point, [&](int x, int y) {
-            return window.along(region, x) + window.across(region, y);
-        });
-    };
-    PointCells cells{};
-    if (point >= 0) {
-        cells = cells_in(search.whole());
-        load_here(cells);
-    }
     const auto first = share_of<4>(args.net->spots);
     const auto second = share_of(args.net->quarters);
     const auto third = share_of(args.net->region);
-    const View view = search.finish();
     if (point >= 0) {
-        if (search.is_cropped(view))
-            cells = cells_in(view);
+        const NetWindow window(args.grid, view);
+        PointCells cells =
+            point_cells(args.shrunk.means, args.shrunk.extremes, point, [&](int x, int y) {
+                return window.along(region, x) + window.across(region, y);
+            });
         CF_UNROLL
         for (int i = 0; i < 4; i++) {
             cells.means[i] = screened_mean(cells.means[i], view.white);

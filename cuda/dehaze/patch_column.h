@@ -15,14 +15,23 @@ CF_DEVICE Cell read_cell(const CellPlanes& cells, int index) {
 // One group's rows of the patch, in one column.
 class PatchColumn {
 public:
-    // Starts the loads of the first batch, which need no view.
     CF_DEVICE PatchColumn(const EstimateArgs& args, int x, int y, int group)
         : args_(args), x_(x), y_(y), last_(min(y + args.plan.patch_radius, args.grid.height - 1)),
-          top_(max(y - args.plan.patch_radius, 0) + group * batch) {
-        fetch();
+          top_(max(y - args.plan.patch_radius, 0) + group * batch) {}
+
+    // Starts the loads of a batch, which need no view.
+    CF_DEVICE void fetch() {
+        CF_UNROLL
+        for (int i = 0; i < batch; i++)
+            darkest_[i] = load<Extremes>(args_.shrunk.extremes + (row_start(i) + x_)).darkest;
+        load_here(darkest_);
+        CF_UNROLL
+        for (int i = 0; i < neighbours; i++)
+            trusts_[i] = load<float>(args_.lit_trust + neighbour(i));
+        load_here(trusts_);
     }
 
-    // The thread that meets row y leaves that cell's trust.
+    // Follows a fetch. The thread that meets row y leaves that cell's trust.
     CF_DEVICE Rgb darkest(const View& view, float& own_trust) {
         constexpr float highest = 1e9f;
         Rgb result{{highest, highest, highest}};
@@ -66,17 +75,6 @@ private:
         return row_start(i / 3 - 1) + x;
     }
 
-    CF_DEVICE void fetch() {
-        CF_UNROLL
-        for (int i = 0; i < batch; i++)
-            darkest_[i] = load<Extremes>(args_.shrunk.extremes + (row_start(i) + x_)).darkest;
-        load_here(darkest_);
-        CF_UNROLL
-        for (int i = 0; i < neighbours; i++)
-            trusts_[i] = load<float>(args_.lit_trust + neighbour(i));
-        load_here(trusts_);
-    }
-
     // Few frames are dim, so this is kept short rather than quick. The results shift into place,
     // since registers have no index.
     CF_DEVICE void screen_again(float white) {
@@ -97,8 +95,8 @@ private:
     const int y_;
     const int last_;
     int top_;
-    Rgb darkest_[batch];
-    float trusts_[neighbours];
+    Rgb darkest_[batch] = {};
+    float trusts_[neighbours] = {};
 };
 
 } // namespace cf::dehaze

@@ -3,8 +3,8 @@
 // that of the longest thread, so each step is spread over many.
 #pragma once
 
+#include "cuda/common/reduce.h"
 #include "cuda/dehaze/patch_column.h"
-#include "cuda/dehaze/view_search.h"
 
 namespace cf::dehaze {
 
@@ -48,8 +48,27 @@ CF_DEVICE void add_to_lattice(const EstimateArgs& args, const View& view, const 
     }
 }
 
+// A thread's first loads for a row, which need no view.
+struct RowLoads {
+    Cell cell{};
+    PatchColumn column;
+
+    CF_DEVICE RowLoads(const EstimateArgs& args, int y)
+        : column(args, x_in(args.grid), y, thread_x() / grid_side) {}
+
+    CF_DEVICE void start(const EstimateArgs& args, int y) {
+        cell = read_cell(args.shrunk, y * args.grid.width + x_in(args.grid));
+        load_here(cell);
+        column.fetch();
+    }
+
+    static CF_DEVICE int x_in(const Grid& grid) {
+        return min(thread_x() % grid_side, grid.width - 1);
+    }
+};
+
 // Each cell's patch, and the row's part of the frame's sums.
-CF_DEVICE void measure_row(const EstimateArgs& args, int y) {
+CF_DEVICE void measure_row(const EstimateArgs& args, const View& view, RowLoads& loads, int y) {
     CF_SHARED Rgb columns[measure_groups][grid_side];
     CF_SHARED float trust[grid_side];
     CF_SHARED MeasuredRow cells;
@@ -58,13 +77,9 @@ CF_DEVICE void measure_row(const EstimateArgs& args, int y) {
     const int group = thread_x() / grid_side;
     const int x = thread_x() % grid_side;
     const bool is_owner = thread_x() < grid.width;
-    const int index = y * grid.width + min(x, grid.width - 1);
-    const ViewSearch search(args);
-    const Cell cell = read_cell(args.shrunk, index);
-    load_here(cell);
-    PatchColumn column(args, min(x, grid.width - 1), y, group);
-    const View view = search.finish();
-    columns[group][x] = column.darkest(view, trust[x]);
+    const int index = y * grid.width + x;
+    const Cell& cell = loads.cell;
+    columns[group][x] = loads.column.darkest(view, trust[x]);
     sync_block();
     if (is_owner) {
         CF_UNROLL
@@ -87,7 +102,8 @@ CF_DEVICE void measure_row(const EstimateArgs& args, int y) {
         store(args.patches + index, patch);
         write_whole(cells.means + x, mean);
         write_whole(cells.patches + x, patch);
-        const Sums sums = sums_of(args.colour, mean, patch, cells.paints[x]);
+        const Sums sums =
+            sums_of(args.colour, mean, patch, cells.paints[x], view.glow_at(grid, x, y));
         CF_UNROLL
         for (int i = 0; i < terms; i++)
             parts[i][x] = view.holds(x, y) ? sums[i] : 0;

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// The frame's view, on a GPU. Every block that needs it looks for it, which costs less than another
+// The frame's view, on a GPU. Every block looks for it, which costs less than another
 // launch: a few cells show that most frames are not dim and have no bars.
 #pragma once
 
-#include "cuda/common/reduce.h"
-#include "filters/dehaze/math/kernels.h"
+#include "cuda/dehaze/banner_glance.h"
 
 namespace cf::dehaze {
 
 class ViewSearch {
 public:
-    // Starts the loads. The caller may then start its own, as if the view were `whole`.
-    CF_DEVICE explicit ViewSearch(const EstimateArgs& args) : args_(args) {
+    // Starts the loads. The caller may then start any of its own that need no view.
+    CF_DEVICE explicit ViewSearch(const EstimateArgs& args) : args_(args), banners_(args) {
         if (!glances())
             return;
         const Mean* const cell = BarSearch(args.shrunk.means, args.grid, side())
@@ -23,11 +22,6 @@ public:
                             middle_of(static_cast<int>(glancer()), glancers, args.grid.cells()));
         load_here(outer_);
         load_here(peak_);
-    }
-
-    CF_DEVICE View whole() const { return {0, 0, args_.grid.width, args_.grid.height, 1}; }
-    CF_DEVICE bool is_cropped(const View& view) const {
-        return view.width < args_.grid.width || view.height < args_.grid.height;
     }
 
     // For the whole block.
@@ -46,16 +40,18 @@ public:
                 peaks.of[side()] = peak;
             }
         }
+        banners_.share();
         sync_block();
         const OfSides spread = read_whole(&spreads);
         const OfSides peak = read_whole(&peaks);
-        View view = whole();
+        View view{0, 0, args_.grid.width, args_.grid.height, 1, {}};
         if (greatest_of_four(peak.of[0], peak.of[1], peak.of[2], peak.of[3]) < least_lit_peak &&
             args_.colour.transfer == Transfer::sdr)
             view.white = find_white();
         const float least = min(min(spread.of[0], spread.of[1]), min(spread.of[2], spread.of[3]));
         if (BarSearch::is_alike(least, view.white))
-            return inside_bars(spreads, view.white);
+            view = inside_bars(spreads, view.white);
+        view.banners = banners_.finish(view);
         return view;
     }
 
@@ -108,6 +104,7 @@ private:
     }
 
     const EstimateArgs& args_;
+    const BannerGlance banners_;
     Rgb outer_{};
     float peak_ = 0;
 };

@@ -29,8 +29,9 @@ void trust_around(Plane<float> trusts, const Grid& grid, const View& view, int y
 // The dark channel of row y, from the minima `around` its cells, and the sums over its part of the
 // view. Each term is added up in as many parts whatever the vectors' width.
 Sums finish_patches(const Mean* means, const Shade* shades, const float* around, const float* trust,
-                    int width, Stripe part, Colour colour, Patch* patches) {
+                    Grid grid, View view, int y, Colour colour, Patch* patches) {
     constexpr int parts = 8;
+    const int width = grid.width;
     Sums total{};
     widely_vectorised([=, &total] {
         FieldRows<Patch> found;
@@ -42,12 +43,13 @@ Sums finish_patches(const Mean* means, const Shade* shades, const float* around,
             found.set(x, patch);
         }
         found.copy_to(patches, width);
-        const int count = part.end - part.begin;
+        const int count = view.holds(view.left, y) ? view.width : 0;
         alignas(64) double values[terms][grid_side + parts];
         CF_NO_OVERLAP
         for (ptrdiff_t i = 0; i < count; i++) {
-            const ptrdiff_t x = part.begin + i;
-            const Sums sums = sums_of(colour, means[x], patches[x], shades[x].paint);
+            const ptrdiff_t x = view.left + i;
+            const Sums sums = sums_of(colour, means[x], patches[x], shades[x].paint,
+                                      view.glow_at(grid, static_cast<int>(x), y));
 #pragma GCC unroll 32
             for (int term = 0; term < terms; term++)
                 values[term][i] = sums[term];
@@ -135,9 +137,8 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
             widely_vectorised([=] {
                 window_minima<3>(shape, {evidence.data, evidence.stride}, y, around);
             });
-            const Stripe part{view.left, view.left + (view.holds(view.left, y) ? view.width : 0)};
             row_sums_.data()[y] = finish_patches(means.row(y), shades.row(y), around, trusts.row(y),
-                                                 shape.width, part, job.colour, patches.row(y));
+                                                 grid_, view, y, job.colour, patches.row(y));
         }
     });
     return std::accumulate(row_sums_.data(), row_sums_.data() + shape.height, Sums{});

@@ -5,6 +5,7 @@
 #include "filters/cpu/rows.h"
 #include "filters/dehaze/cpu.h"
 #include "filters/dehaze/cpu_fields.h"
+#include "filters/dehaze/math/banners.h"
 #include "filters/dehaze/math/hidden.h"
 
 namespace cf::dehaze {
@@ -44,6 +45,34 @@ void blacken_hidden(Cpu& cpu, const Image& image, const Grid& grid, const GridBu
             blacken(buffers.shrunk(), i);
 }
 
+Banner find_banner(const Mean* means, const Grid& grid, const View& view, int half) {
+    const BannerSearch search(grid, half);
+    const auto colour_at = [&](int line, int i) { return means[search.cell_at(line, i)].colour; };
+    Banner edges[BannerSearch::most_lines];
+    Banner all = BannerSearch::no_edges();
+    for (int line = 0; line < BannerSearch::most_lines; line++) {
+        uint32_t marks = 0;
+        for (int i = 0; i < BannerSearch::samples; i++)
+            marks +=
+                BannerSearch::marks_of(colour_at(line, BannerSearch::middle), colour_at(line, i),
+                                       colour_at(line - BannerSearch::reach, i),
+                                       colour_at(line + BannerSearch::reach, i), view.white);
+        edges[line] = search.edges_at(line, marks, view);
+        all = BannerSearch::outermost(all, edges[line]);
+    }
+    if (!search.may_be_banner(all))
+        return {};
+    const int outer = search.outer_line(all);
+    Banner own = BannerSearch::no_edges();
+    for (int line = 0; line < BannerSearch::most_lines; line++) {
+        const float apart = BarSearch::distance(colour_at(line, BannerSearch::middle),
+                                                colour_at(outer, BannerSearch::middle));
+        if (search.goes_with(outer, line, apart, view.white))
+            own = BannerSearch::outermost(own, edges[line]);
+    }
+    return search.may_be_banner(own) ? own : Banner{};
+}
+
 View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
     float peak = 0;
     for (int i = 0; i < grid.cells() && peak < least_lit_peak; i++)
@@ -60,7 +89,10 @@ View find_view(const Job& job, const Grid& grid, const CellPlanes& shrunk) {
                 bars[side],
                 BarSearch::depth_of(line, search.counts_at(line, white, 0, BarSearch::samples)));
     }
-    return view_inside(grid, bars, white);
+    View view = view_inside(grid, bars, white);
+    view.banners = {
+        {find_banner(shrunk.means, grid, view, 0), find_banner(shrunk.means, grid, view, 1)}};
+    return view;
 }
 
 template <bool hdr>

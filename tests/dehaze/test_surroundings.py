@@ -9,6 +9,7 @@ import pytest
 from harness import from_rgb, hazy_scene, load_rgb
 
 from dehaze.checks import check
+from dehaze.reference.grid import grid_of
 
 CREAM = (0.9, 0.9, 0.85)
 COLOURS = [
@@ -48,9 +49,7 @@ def test_a_graphic_of_any_colour_leaves_the_rest_alone(ffmpeg, photograph, kind)
     plain, *found = lumas(ffmpeg, [photograph, *marked])
     rest = cv2.dilate(mask, np.ones((17, 17))) == 0
     for colour, luma in zip(COLOURS, found, strict=True):
-        # The net takes so much cream for a hint that the airlight is brighter.
-        limit = 4.5 if (kind, colour) == ("banner", CREAM) else 3
-        assert np.abs(luma - plain)[rest].mean() <= limit, colour
+        assert np.abs(luma - plain)[rest].mean() <= 3, colour
 
 
 def test_a_graphic_does_not_switch_off_the_clearing_behind_a_dashboard(ffmpeg, data_dir):
@@ -128,3 +127,52 @@ def test_a_dim_frame_with_bars_and_tall_windows_agrees_with_the_reference(ffmpeg
     picture = np.pad(hazy_scene(64, 48) * 0.11, ((8, 4), (0, 0), (0, 0)), constant_values=0.02)
     picture[21, 3] += 0.8 * lamp
     check(ffmpeg, backend, from_rgb(picture, "gbrp16"), "auto", patch=41, radius=40)
+
+
+def with_strip(picture, rows, colour):
+    """A banner with print on it."""
+    marked = picture.copy()
+    marked[rows, 12:-12] = colour
+    place, ink = (20, (rows.start + rows.stop) // 2 + 4), [float(colour[1] < 0.6)] * 3
+    return cv2.putText(marked, "48.1374 N 11.5755 E 52 km/h " * 3, place, 0, 0.4, ink)
+
+
+@pytest.mark.parametrize("rows", [slice(288, 328), slice(291, 326), slice(30, 66)], ids=str)
+def test_a_banner_with_print_does_not_switch_off_the_clearing_of_mist(ffmpeg, data_dir, rows):
+    rgb = load_rgb(data_dir / "expected/forest_in.png")
+    picture = cv2.resize(rgb, (640, 360), interpolation=cv2.INTER_AREA)
+    plain, *found = lumas(ffmpeg, [picture, *(with_strip(picture, rows, c) for c in COLOURS)])
+    rest = np.r_[: rows.start - 8, rows.stop + 8 : 360]
+    assert max(np.abs(luma - plain)[rest].mean() for luma in found) <= 3
+
+
+@pytest.mark.parametrize("name", ["aerial-fields.png", "fog-road.jpg", "lights-train.png"])
+def test_a_bar_that_hides_the_palest_air_leaves_the_rest_alone(ffmpeg, data_dir, name):
+    rgb = load_rgb(data_dir / "haze/photos" / name)
+    picture = cv2.resize(rgb, (640, 360), interpolation=cv2.INTER_AREA)
+    plain, found = lumas(ffmpeg, [picture, picture * (np.arange(360) >= 40)[:, None, None]])
+    assert np.abs(found - plain)[48:].mean() <= 3
+
+
+def test_bold_black_print_a_fifth_of_the_way_up_does_not_switch_off_light_haze(ffmpeg, data_dir):
+    rgb = load_rgb(data_dir / "haze/pairs/sots-outdoor-1805.hazy.png")
+    picture = cv2.resize(rgb, (640, 360), interpolation=cv2.INTER_AREA)
+    marked = cv2.putText(picture.copy(), "Fog on the ring road, 07:41", (70, 310), 0, 1.1, 0, 3)
+    hazy = from_rgb(picture, "yuv420p").planes[0]
+    plain, found = (np.abs(luma - hazy)[:270].mean() for luma in lumas(ffmpeg, [picture, marked]))
+    assert found > 0.4 * plain > 5
+
+
+@pytest.mark.parametrize(
+    ("size", "bar", "light"), [((120, 100), 0, 1), ((70, 200), 6, 1), ((130, 84), 4, 0.1)], ids=str
+)
+def test_banners_agree_with_the_reference(ffmpeg, backend, size, bar, light):
+    picture, height = hazy_scene(*size), size[1]
+    picture += np.random.default_rng(0).normal(0, 0.02, picture.shape)  # a flat sky is a bar
+    picture[11:20, 6:-6], picture[height * 2 // 3 : height * 4 // 5] = (0.1, 0.1, 0.25), CREAM
+    picture[:bar] = 0
+    frame = from_rgb(picture * light, "gbrp16")
+    covered = ~grid_of(frame, None).is_bare
+    assert covered[8]
+    assert covered[height * 3 // 8]
+    check(ffmpeg, backend, frame, "auto")

@@ -15,8 +15,7 @@ constexpr int tile_runs = 8;
 constexpr int lattice_runs = lattice_side * lattice_side / run_samples;
 
 CF_INLINE int lattice_line(const Span& span, int part) {
-    constexpr int sixths_behind_bars = 4;
-    return span.line(part, lattice_side, sixths_behind_bars);
+    return span.line(part, lattice_side);
 }
 
 // The lumas at each amount, their squares, and the weight.

@@ -11,10 +11,11 @@ namespace cf::dehaze {
 using ShadowSums = Vector<float, 2>;
 constexpr float shadow_sharpness = 96;
 
-// Of sample i of a run of the lattice. The view's rim, where graphics lie, does not count.
+// Of sample i of a run of the lattice. Only the view's middle counts: a caption of two lines
+// reaches a fifth of the way in.
 CF_INLINE ShadowSums shadow_terms(const Patch& patch, int run, int i) {
     const auto inside = [](int line) {
-        return linearstep(0.7f, 0.4f,
+        return linearstep(0.55f, 0.45f,
                           abs(static_cast<float>(2 * line + 1) * (1.0f / lattice_side) - 1));
     };
     const float weight =

@@ -25,8 +25,10 @@ enum Term {
 };
 using Sums = Vector<double, terms>;
 
-CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patch, float paint) {
-    const auto [red, green, blue] = mean.colour.value;
+// `glow` is View::glow_at.
+CF_INLINE Sums sums_of(const Colour& colour, const Mean& mean, const Patch& patch, float paint,
+                       float glow) {
+    const auto [red, green, blue] = scaled(mean.colour, glow).value;
     const float luma = colour.luma(mean.colour);
     // The airlight is the colour of the most veiled patches; a lamp is smaller than a patch.
     const float dark = least(patch.darkest);

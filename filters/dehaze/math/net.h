@@ -89,14 +89,12 @@ public:
 private:
     CF_INLINE bool is_upright() const { return grid_.height > grid_.width; }
     CF_INLINE int line(bool is_row, int region, int within, int count) const {
-        constexpr int sixths_behind_bars = 3;
         const Span rows = view_.rows(grid_);
         const Span columns = view_.columns(grid_);
         const Span span{is_row ? rows.start : columns.start, is_row ? rows.length : columns.length,
                         is_row ? rows.whole : columns.whole};
-        return span.line(2 * region_side * region + within, 2 * region_side * count,
-                         sixths_behind_bars) *
-               (is_row ? grid_.width : 1);
+        const int found = span.line(2 * region_side * region + within, 2 * region_side * count);
+        return is_row ? view_.banners.stand_in(found) * grid_.width : found;
     }
 
     const Grid& grid_;

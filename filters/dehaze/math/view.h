@@ -1,26 +1,57 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// What of a frame is the scene: the part inside its bars, the level that stands for white, and how
-// far each cell can be trusted.
+// What of a frame is the scene: the part inside its bars and beside its banners, the level that
+// stands for white, and how far each cell can be trusted.
 #pragma once
 
 #include "filters/dehaze/math/grid.h"
 
 namespace cf::dehaze {
 
-// The view's columns or rows, among all of the grid's.
+// The view's columns or rows, among all of the grid's. Bars that match are taken as added to the
+// scene. One with no match on the far side is taken to hide some of it, since only such a bar can
+// come and go within a clip.
 struct Span {
     int start;
     int length;
     int whole;
 
-    // The one in the middle of one of `parts`, which reach some sixths of the way behind a bar with
-    // no match on the far side. Such a bar may hide some of the scene or be added to it, and the
-    // line beside it is the best guess of what it hides.
-    CF_INLINE int line(int part, int parts, int sixths) const {
-        const int hidden = (whole - length - 2 * start) * sixths / 6; // below 0 before the start
-        const int offset = min(hidden, 0) + middle_of(part, parts, length + max(hidden, -hidden));
-        return start + clamp(offset, 0, length - 1);
+    // Below 0 if they lie before the start.
+    CF_INLINE int hidden() const { return whole - length - 2 * start; }
+
+    // The one in the middle of one of `parts` of the scene. The line beside a bar is the best guess
+    // of those that it hides.
+    CF_INLINE int line(int part, int parts) const {
+        const int scene = length + max(hidden(), -hidden());
+        return start + clamp(min(hidden(), 0) + middle_of(part, parts, scene), 0, length - 1);
     }
+
+    // Air that is palest beside a bar is likely to be paler still behind it, by this share.
+    CF_INLINE float glow_behind_bar(int line) const {
+        const int distance = hidden() > 0 ? start + length - 1 - line : line - start;
+        return static_cast<float>(max(5 * max(hidden(), -hidden()) - 8 * distance, 0)) *
+               fast_reciprocal(static_cast<float>(10 * whole));
+    }
+};
+
+// A band across the view, by the rows of the scene on either side of it. Both are 0 if there is
+// none.
+struct alignas(8) Banner {
+    int above;
+    int below;
+
+    CF_INLINE bool covers(int y) const { return y > above && y < below; }
+    // The nearest row that it does not cover.
+    CF_INLINE int stand_in(int y) const {
+        return !covers(y) ? y : 2 * y < above + below ? above : below;
+    }
+};
+
+struct alignas(16) Banners {
+    static constexpr int halves = 2;
+    Banner in_half[halves];
+
+    CF_INLINE bool cover(int y) const { return in_half[0].covers(y) || in_half[1].covers(y); }
+    CF_INLINE int stand_in(int y) const { return in_half[1].stand_in(in_half[0].stand_in(y)); }
 };
 
 struct alignas(16) View {
@@ -29,12 +60,17 @@ struct alignas(16) View {
     int width;
     int height;
     float white; // below 1 in a dim picture, such as 12 bits in 16
+    Banners banners;
 
     CF_INLINE bool holds(int x, int y) const {
-        return x >= left && x < left + width && y >= top && y < top + height;
+        return x >= left && x < left + width && y >= top && y < top + height && !banners.cover(y);
     }
     CF_INLINE Span columns(const Grid& grid) const { return {left, width, grid.width}; }
     CF_INLINE Span rows(const Grid& grid) const { return {top, height, grid.height}; }
+    // A cell's colour times this is what it says of the airlight.
+    CF_INLINE float glow_at(const Grid& grid, int x, int y) const {
+        return 1 + columns(grid).glow_behind_bar(x) + rows(grid).glow_behind_bar(y);
+    }
 };
 
 // A frame with one pixel as bright as this is not dim.
@@ -80,6 +116,7 @@ public:
     static CF_INLINE bool is_alike(float distance, float white) {
         return distance <= 0.0085f * white;
     }
+    static CF_INLINE bool is_step(float distance, float white) { return distance > 0.025f * white; }
     CF_INLINE float distance_at(int line, int i) const {
         return distance(read(cell_at(line, i)).colour, colour_);
     }
@@ -94,7 +131,7 @@ public:
         CF_UNROLL_BY(2)
         for (int i = 0; i < count; i++) {
             counts[0] += is_alike(distance_at(line, first + i), white);
-            counts[1] += distance_at(line + 2, first + i) > 0.025f * white;
+            counts[1] += is_step(distance_at(line + 2, first + i), white);
         }
         return counts;
     }
@@ -115,9 +152,12 @@ private:
 };
 
 CF_INLINE View view_inside(const Grid& grid, const int (&bars)[BarSearch::sides], float white) {
-    return {bars[BarSearch::left], bars[BarSearch::top],
+    return {bars[BarSearch::left],
+            bars[BarSearch::top],
             grid.width - bars[BarSearch::left] - bars[BarSearch::right],
-            grid.height - bars[BarSearch::top] - bars[BarSearch::bottom], white};
+            grid.height - bars[BarSearch::top] - bars[BarSearch::bottom],
+            white,
+            {}};
 }
 
 CF_INLINE float whiteness(float luma) {

@@ -13,26 +13,35 @@ from .estimate import Estimate
 from .grid import grid_of, window_radius
 from .history import exposure_step, same_scene, thumbnail
 from .light import Light
-from .shapes import behind_bars, dimness, lerp, ramp, whiteness
+from .shapes import behind_bars, dimness, lerp, ramp, unmatched, whiteness
 
 TEMPORAL = 31
 # The power of the exposure by which a measure grows.
 GROWTH = {"airlight": 1, "lumas": 1, "squares": 2}
 
 
+def _glow_behind_bar(view, whole):
+    """For each line: how much brighter the air may be behind an unmatched bar."""
+    hidden, lines = unmatched(view, whole), np.arange(whole)
+    distance = view.stop - 1 - lines if hidden > 0 else lines - view.start
+    return (0.5 * abs(hidden) - 0.8 * distance).clip(0) / whole
+
+
 def _lighting(grid):
-    mean, luma, trust, darkest = (
-        v[grid.view] for v in (grid.mean, grid.luma, grid.trust, grid.darkest)
+    mean, luma, trust, darkest, paint = map(
+        grid.of_scene, (grid.mean, grid.luma, grid.trust, grid.darkest, grid.paint)
     )
+    cells = grid.luma[grid.view].size
     veiled = (darkest.min(axis=2) * trust + 1 / 255) ** 64
-    paint = grid.paint[grid.view]
     flat = veiled * paint
-    is_logo = ramp(0.18, 0.12, flat.sum() ** 2 / ((flat**2).sum() + 1e-300) / flat.size)
+    is_logo = ramp(0.18, 0.12, flat.sum() ** 2 / ((flat**2).sum() + 1e-300) / cells)
     veiled *= 1 - paint + paint * 2 ** (-120 * is_logo)
-    airlight = np.average(mean.reshape(-1, 3), axis=0, weights=veiled.ravel()).clip(1 / 255)
+    glow = 1 + np.add.outer(*map(_glow_behind_bar, grid.view, grid.luma.shape))
+    glowing = mean * grid.of_scene(glow)[..., None]
+    airlight = np.average(glowing.reshape(-1, 3), axis=0, weights=veiled.ravel()).clip(1 / 255)
     white = 0 if grid.is_hdr else whiteness(luma).sum()
-    blown = ramp(0.11, 0.2, white / max((1 - dimness(luma)).sum(), 1))
-    return lerp(airlight, 1, blown), blown, ramp(0.1, 0.2, dimness(luma).mean())
+    blown = ramp(0.11, 0.2, white / max(cells - dimness(luma).sum(), 1))
+    return lerp(airlight, 1, blown), blown, ramp(0.1, 0.2, dimness(luma).sum() / cells)
 
 
 def _spread(grid, values):
@@ -43,8 +52,8 @@ def _spread(grid, values):
 
 
 def _deepest_shadow(grid):
-    lattice = behind_bars(grid, (32, 32), sixths=4)
-    inside = ramp(0.7, 0.4, np.abs(np.linspace(-31, 31, 32) / 32))
+    lattice = behind_bars(grid, (32, 32))
+    inside = ramp(0.55, 0.45, np.abs(np.linspace(-31, 31, 32) / 32))
     weights = grid.trust[lattice] * np.outer(inside, inside)
     terms = weights * 2 ** (-96 * grid.darkest[lattice].min(axis=2).clip(0, 1))
     return np.log2((weights.sum() + 1e-6) / (terms.sum() + 1e-6)) / 96

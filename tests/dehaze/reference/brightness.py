@@ -10,7 +10,7 @@ AMOUNTS = np.array([0, 0.5, 1, 2])
 
 def foreseen(grid, removal, found, airlight, most_haze, floor, lighting, mean_luma):
     """The result's mean luma and mean square, for each of the amounts."""
-    lattice = behind_bars(grid, (32, 32), sixths=4)
+    lattice = behind_bars(grid, (32, 32))
     luma, trust, paint, removal = (
         values[lattice].reshape(4, 8, 8, 4)
         for values in (grid.luma.clip(max=1), grid.trust, grid.paint, removal)

@@ -8,6 +8,7 @@ import numpy as np
 from harness.colour import Colour, pixel_codes
 from harness.windows import block_mean, window_minimum
 
+from .banners import stand_ins
 from .light import Light
 from .shapes import dimness, middles, ramp, whiteness
 
@@ -19,6 +20,7 @@ class Grid:
     step: int  # pixels along a cell's side
     white: float
     view: tuple  # the slices inside any bars
+    stand_ins: np.ndarray  # for each row
     weights: np.ndarray  # of R, G and B in luma
     is_hdr: bool
     mean: np.ndarray
@@ -28,6 +30,15 @@ class Grid:
     darkest: np.ndarray  # and in the patch
     trust: np.ndarray
     paint: np.ndarray
+
+    @property
+    def is_bare(self):
+        """For each row: whether no banner covers it."""
+        return self.stand_ins == np.arange(len(self.stand_ins))
+
+    def of_scene(self, values):
+        """Those in the view, less the rows of any banner."""
+        return values[self.view][self.is_bare[self.view[0]]]
 
 
 def window_radius(length):
@@ -90,6 +101,8 @@ def grid_of(frame, patch):
     doubt = np.max([whiteness(peak), stroke, ramp(0.03, 0.015, sdr_peak), 0.7 * nearness], axis=0)
     view, trust = _view(mean), np.zeros_like(doubt)
     trust[view] = window_minimum(1 - doubt, 1)[view]
+    rows = stand_ins(mean, view)
+    trust[rows != np.arange(len(rows))] = 0
 
     radius = window_radius(max(edge.shape) / 32 if patch is None else patch // 2 / (2 * block))
     darkest = np.minimum(own, window_minimum(own + 1 - trust[..., None], radius))
@@ -99,6 +112,7 @@ def grid_of(frame, patch):
         2 * block,
         white,
         view,
+        rows,
         colour.weights,
         is_hdr,
         mean,

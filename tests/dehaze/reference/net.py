@@ -31,10 +31,11 @@ def _corners(values):
 
 def features(grid):
     def seen(values):
+        values = values[grid.stand_ins]
         if values.shape[0] > values.shape[1]:
-            points = values[behind_bars(grid, (2 * ACROSS, 2 * DOWN), sixths=3)].swapaxes(0, 1)
+            points = values[behind_bars(grid, (2 * ACROSS, 2 * DOWN))].swapaxes(0, 1)
         else:
-            points = values[behind_bars(grid, (2 * DOWN, 2 * ACROSS), sixths=3)]
+            points = values[behind_bars(grid, (2 * DOWN, 2 * ACROSS))]
         return np.array(_corners(points))
 
     mean, edge, darkest = map(seen, (grid.mean, grid.edge, grid.own_darkest))

@@ -29,11 +29,16 @@ def lattice(values, down, across):
     return values[np.ix_(middles(down, values.shape[0]), middles(across, values.shape[1]))]
 
 
-def behind_bars(grid, counts, sixths):
-    """Rows and columns of the view. So much of an unmatched bar counts as the line beside it."""
+def unmatched(view, whole):
+    """The lines by which the bar after the view is deeper than the one before it."""
+    return whole - view.stop - view.start
+
+
+def behind_bars(grid, counts):
+    """Rows and columns of the view. An unmatched bar counts as the line beside it."""
 
     def lines(view, whole, count):
-        hidden = int(sixths * (whole - view.stop - view.start) / 6)
+        hidden = unmatched(view, whole)
         chosen = view.start + min(hidden, 0) + middles(count, view.stop - view.start + abs(hidden))
         return chosen.clip(view.start, view.stop - 1)
 
