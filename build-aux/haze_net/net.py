@@ -29,13 +29,13 @@ GATE = 0.08, 0.25
 # after training, by the tests of tests/dehaze/ on real pairs and clips.
 CALIBRATION = {
     "level": (1.0, -0.15),
-    "share": (0.8, -0.17),
-    "sure_veil": (1.55, -0.65),
-    "own_veil": (1.0, 0.2),
-    "brightness": (1.5, -0.45),
-    "airlight_gain": (0.44, 0.27),
-    "airlight_tint": (1.0, 0.3),
-    "most_haze": (1.0, 0.0),
+    "share": (0.8, -0.12),
+    "sure_veil": (1.67, -0.63),
+    "own_veil": (1.34, 0.61),
+    "brightness": (1.46, -0.49),
+    "airlight_gain": (0.56, 0.34),
+    "airlight_tint": (1.08, 0.58),
+    "most_haze": (1.0, -0.31),
 }
 
 # Nets, by inputs and then the bias, by outputs. "leanings" has a row for each number of a place.

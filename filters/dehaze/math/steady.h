@@ -101,7 +101,7 @@ CF_INLINE Step step_from(int link, const ChangeSums& sums, float white) {
     const float by_exposure = 1 + 15 * abs(excess);
     // A clear picture looks hazy on its way to or from white. A gate that kept up with that would
     // move the picture against the fade. From white it lags less, to be shut by the fade's end.
-    const float gate_by_fade = 1 + max(-3 * contrast, 7 * contrast);
+    const float gate_by_fade = 1 + max(-3 * contrast, 6 * contrast);
     return {link, 1 + excess, fast_reciprocal(by_exposure + 100 * abs(slope) * fading),
             fast_reciprocal(lerp(by_exposure, gate_by_fade, fading))};
 }

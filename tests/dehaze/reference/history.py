@@ -45,5 +45,5 @@ def exposure_step(before, after, white):
     scatter = max(change @ change - (x @ change) ** 2 / spread, 0)
     fit = slope**2 * spread / (slope**2 * spread + scatter + noise)
     exposure = 15 * abs(gain - 1)
-    gate_pace = lerp(exposure, max(-3 * contrast, 7 * contrast), fit**2)
+    gate_pace = lerp(exposure, max(-3 * contrast, 6 * contrast), fit**2)
     return gain, 1 / (1 + exposure + 100 * abs(slope) * fit**2), 1 / (1 + gate_pace)
