@@ -73,10 +73,11 @@ private:
             CF_UNROLL
             for (int i = 0; i < batch; i++)
                 rows[i] = lane.stage.load(y + i);
-            sync_warp();
             CF_UNROLL
-            for (const auto& row : rows)
+            for (const auto& row : rows) {
+                sync_warp();
                 put(lane, lane.stage.prepare(row, memory_.rows.ring[first_pair_]));
+            }
         }
         loaded_ = lane.stage.load(next_y_);
     }
@@ -95,6 +96,7 @@ private:
         return update;
     }
     CF_DEVICE void put(const Lane& lane, const typename Stage::Update& update) {
+        sync_warp(); // idle lanes have read words that others replace
         lane.stage.put(update, memory_.rows.ring[first_pair_]);
         first_pair_ = first_pair_ + 1 < pairs ? first_pair_ + 1 : 0;
     }
