@@ -31,6 +31,17 @@ CF_DEVICE T reduce_block(T value, const Combine& combine) {
     return value;
 }
 
+// A sync_block that also tells whether any thread's condition holds. A kernel may have one use.
+CF_DEVICE bool sync_block_any(bool condition) {
+#if CF_GPU && defined(__NVCC__)
+    return __syncthreads_or(condition) != 0;
+#elif CF_GPU
+    return __nvvm_bar0_or(condition) != 0;
+#else
+    return reduce_block(int{condition}, [](int a, int b) { return a | b; }) != 0;
+#endif
+}
+
 // The sum over this lane and the lanes before it.
 template <class T>
 CF_DEVICE T scan_warp(T value) {

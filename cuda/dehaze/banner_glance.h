@@ -32,11 +32,11 @@ public:
                                    colour_at(thread_x() - step), colour_at(thread_x() + step),
                                    view.white),
             [](uint32_t a, uint32_t b) { return a + b; });
-        const Banner edges = search_.edges_at(line(), marks, view);
-        const Banners all = outermost_in_block<0>(edges);
-        if (!search_.may_be_banner(all.in_half[0]) && !search_.may_be_banner(all.in_half[1]))
+        if (!sync_block_any(BannerSearch::may_be_edge(marks)))
             return {};
 
+        const Banner edges = search_.edges_at(line(), marks, view);
+        const Banners all = outermost_in_block<0>(edges);
         const int outer = search_.outer_line(is_lower() ? all.in_half[1] : all.in_half[0]);
         const float apart = BarSearch::distance(
             colour_at(centre), colour_at(centre + (outer - line()) * BannerSearch::samples));

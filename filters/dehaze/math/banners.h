@@ -36,10 +36,13 @@ public:
     }
 
     static CF_INLINE Banner no_edges() { return {grid_side, 0}; }
-    // From the sum of a line's marks.
+    // Both take the sum of a line's marks.
+    static CF_INLINE bool may_be_edge(uint32_t marks) {
+        return (marks & 0xFF) == samples && max(marks >> 8 & 0xFF, marks >> 16) >= least_steps;
+    }
     CF_INLINE Banner edges_at(int line, uint32_t marks, const View& view) const {
         const auto is_edge = [&](int beyond, uint32_t steps) {
-            return (marks & 0xFF) == samples && steps >= samples * 3 / 4 && beyond >= 0 &&
+            return may_be_edge(marks) && steps >= least_steps && beyond >= 0 &&
                    max(line, beyond) < lines_ && view.holds(view.left, top_ + beyond);
         };
         return {is_edge(line - reach, marks >> 8 & 0xFF) ? top_ + line - reach : no_edges().above,
@@ -65,6 +68,8 @@ public:
     }
 
 private:
+    static constexpr uint32_t least_steps = samples * 3 / 4;
+
     const Grid& grid_;
     int lines_;
     int top_;
