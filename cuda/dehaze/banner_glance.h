@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cuda/common/reduce.h"
-#include "filters/dehaze/math/banners.h"
 #include "filters/dehaze/math/kernels.h"
 
 namespace cf::dehaze {
@@ -13,7 +12,8 @@ public:
     // Starts the load.
     CF_DEVICE explicit BannerGlance(const EstimateArgs& args)
         : search_(args.grid, is_lower()),
-          own_(load<Mean>(args.shrunk.means + search_.cell_at(line(), sample()))) {
+          own_(
+              load<Mean>(args.findings->banner_samples.of_row[search_.row_of(line())] + sample())) {
         load_here(own_);
     }
 

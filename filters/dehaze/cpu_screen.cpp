@@ -47,7 +47,9 @@ void blacken_hidden(Cpu& cpu, const Image& image, const Grid& grid, const GridBu
 
 Banner find_banner(const Mean* means, const Grid& grid, const View& view, int half) {
     const BannerSearch search(grid, half);
-    const auto colour_at = [&](int line, int i) { return means[search.cell_at(line, i)].colour; };
+    const auto colour_at = [&](int line, int i) {
+        return means[search.row_of(line) * grid.width + BannerSearch::column_of(i, grid)].colour;
+    };
     Banner edges[BannerSearch::most_lines];
     Banner all = BannerSearch::no_edges();
     for (int line = 0; line < BannerSearch::most_lines; line++) {

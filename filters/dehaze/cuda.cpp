@@ -46,7 +46,11 @@ int GpuAuto::prepare(Size size, const Plan& /*plan*/) {
 }
 
 int GpuAuto::blacken_hidden(const Image& input) {
-    const HiddenArgs args{input, grid_, buffers_.shrunk(), buffers_.trust.data(),
+    const HiddenArgs args{input,
+                          grid_,
+                          buffers_.shrunk(),
+                          buffers_.trust.data(),
+                          banner_samples(),
                           buffers_.is_hidden.data()};
     CF_TRY(gpu_.launch(kernel::dehaze_find_hidden,
                        {ceil_div(grid_.cells() * hidden_lanes, hidden_threads)}, {hidden_threads},
@@ -59,9 +63,10 @@ int GpuAuto::estimate(const Job& job) {
     if (!job.plan.changes_nothing())
         CF_TRY(gpu_.preload(
             {shrink_kernel(job), kernel::dehaze_measure, kernel::dehaze_fit, apply_kernel(job)}));
-    CF_TRY(gpu_.launch(
-        shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height}, {shrink_runs, 2},
-        {job.input, job.colour, grid_, block_cells_, buffers_.shrunk(), buffers_.trust.data()}));
+    CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
+                       {shrink_runs, 2},
+                       {job.input, job.colour, grid_, block_cells_, buffers_.shrunk(),
+                        buffers_.trust.data(), banner_samples()}));
     if (job.input.format.has_alpha)
         CF_TRY(blacken_hidden(job.input));
 

@@ -176,3 +176,23 @@ def test_banners_agree_with_the_reference(ffmpeg, backend, size, bar, light):
     assert covered[8]
     assert covered[height * 3 // 8]
     check(ffmpeg, backend, frame, "auto")
+
+
+def test_a_transparent_band_is_a_banner(ffmpeg, backend):
+    frame = from_rgb(hazy_scene(96, 70), "rgba")
+    frame.planes[3][:] = 255
+    frame.planes[3][50:60] = 0
+    assert not grid_of(frame, None).is_bare[27]
+    check(ffmpeg, backend, frame, "auto")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_stripes_of_any_depth_and_place_agree_with_the_reference(ffmpeg, backend, seed):
+    random = np.random.default_rng(seed)
+    width, height = random.integers(24, 100), random.integers(24, 190)
+    picture = hazy_scene(width, height, seed)
+    for top in random.integers(0, height, 4):
+        picture[top : top + random.integers(3, height // 4), 2:-2] = COLOURS[
+            random.choice([2, 3, 6])
+        ]
+    check(ffmpeg, backend, from_rgb(picture, "gbrp16"), "auto")

@@ -19,10 +19,10 @@ public:
         : grid_(grid), lines_(min(most_lines, grid.height / 2)),
           top_(half * (grid.height - lines_)) {}
 
-    // Lines that are out of range give some cell.
-    CF_INLINE int cell_at(int line, int i) const {
-        return clamp(top_ + line, 0, grid_.height - 1) * grid_.width +
-               middle_of(samples / 2 + i, 2 * samples, grid_.width);
+    // Lines that are out of range give some row.
+    CF_INLINE int row_of(int line) const { return clamp(top_ + line, 0, grid_.height - 1); }
+    static CF_INLINE int column_of(int sample, const Grid& grid) {
+        return middle_of(samples / 2 + sample, 2 * samples, grid.width);
     }
 
     // A byte each: whether a sample has the middle's colour, and whether those above and below it
@@ -73,6 +73,19 @@ private:
     const Grid& grid_;
     int lines_;
     int top_;
+};
+
+// Those of every row, gathered. A block of a GPU would be slow to read them from the grid.
+struct BannerSamples {
+    Mean of_row[grid_side][BannerSearch::samples];
+
+    // Keeps a cell if it is one.
+    CF_INLINE void offer(const Grid& grid, int x, int y, const Mean& mean) {
+        constexpr int samples = BannerSearch::samples;
+        const int nearest = (2 * x + 1) * samples / grid.width - samples / 2;
+        if (nearest >= 0 && nearest < samples && BannerSearch::column_of(nearest, grid) == x)
+            of_row[y][nearest] = mean;
+    }
 };
 
 } // namespace cf::dehaze

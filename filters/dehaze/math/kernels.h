@@ -4,6 +4,7 @@
 
 #include "filters/core/box_shape.h"
 #include "filters/core/kernel.h"
+#include "filters/dehaze/math/banners.h"
 #include "filters/dehaze/math/classic.h"
 #include "filters/dehaze/math/steady.h"
 #include "filters/dehaze/math/transmission.h"
@@ -35,6 +36,7 @@ struct ShrinkArgs {
     int block_cells; // a multiple of cells_per_run, so that each block starts on a run
     CellPlanes cells;
     float* lit_trust; // each cell's trust, unless the frame is dim
+    BannerSamples* banner_samples;
 };
 
 // What decoders give most, which is shrunk by a kernel of its own.
@@ -72,6 +74,7 @@ struct HiddenArgs {
     Grid grid;
     CellPlanes cells;
     float* lit_trust;
+    BannerSamples* banner_samples;
     uint8_t* is_hidden;
 };
 
@@ -109,6 +112,7 @@ struct Lattice {
 
 // What one launch leaves for the next.
 struct Findings {
+    BannerSamples banner_samples;
     View view;
     double row_sums[terms][grid_side];
     Ballot ballots[votes][regions];

@@ -21,7 +21,10 @@ def _banner(samples, rows, inside):
         return 0, 0
     outer = tops[0] if rows[0] == 0 else feet[-1]
     is_alike = np.abs(samples[:, 4] - samples[outer, 4]).max(axis=1) <= 0.0085
-    tops, feet = ([y for y in ys if is_alike[y] and abs(y - outer) <= len(samples) // 5] for ys in (tops, feet))
+    tops, feet = (
+        [y for y in ys if is_alike[y] and abs(y - outer) <= len(samples) // 5]
+        for ys in (tops, feet)
+    )
     return (tops[0] - 2, feet[-1] + 2) if tops and feet and tops[0] < feet[-1] else (0, 0)
 
 
