@@ -71,6 +71,7 @@ struct RowLoads {
 CF_DEVICE void measure_row(const EstimateArgs& args, const View& view, RowLoads& loads, int y) {
     CF_SHARED Rgb columns[measure_groups][grid_side];
     CF_SHARED float trust[grid_side];
+    CF_SHARED float glows[grid_side];
     CF_SHARED MeasuredRow cells;
     auto* const parts = static_cast<double(*)[grid_side]>(dynamic_shared());
     const Grid& grid = args.grid;
@@ -87,6 +88,8 @@ CF_DEVICE void measure_row(const EstimateArgs& args, const View& view, RowLoads&
             columns[0][x] = darker(columns[0][x], columns[other][x]);
     } else if (group == 1) {
         cells.paints[x] = screened(cell, args.colour, view.white).shade.paint;
+    } else if (group == 2) {
+        glows[x] = view.glow_at(grid, x, y);
     }
     sync_block();
 
@@ -102,8 +105,7 @@ CF_DEVICE void measure_row(const EstimateArgs& args, const View& view, RowLoads&
         store(args.patches + index, patch);
         write_whole(cells.means + x, mean);
         write_whole(cells.patches + x, patch);
-        const Sums sums =
-            sums_of(args.colour, mean, patch, cells.paints[x], view.glow_at(grid, x, y));
+        const Sums sums = sums_of(args.colour, mean, patch, cells.paints[x], glows[x]);
         CF_UNROLL
         for (int i = 0; i < terms; i++)
             parts[i][x] = view.holds(x, y) ? sums[i] : 0;

@@ -82,7 +82,9 @@ struct BannerSamples {
     // Keeps a cell if it is one.
     CF_INLINE void offer(const Grid& grid, int x, int y, const Mean& mean) {
         constexpr int samples = BannerSearch::samples;
-        const int nearest = (2 * x + 1) * samples / grid.width - samples / 2;
+        const int nearest = static_cast<int>(static_cast<float>((2 * x + 1) * samples) *
+                                             fast_reciprocal(static_cast<float>(grid.width))) -
+                            samples / 2;
         if (nearest >= 0 && nearest < samples && BannerSearch::column_of(nearest, grid) == x)
             of_row[y][nearest] = mean;
     }

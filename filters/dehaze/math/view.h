@@ -7,6 +7,10 @@
 
 namespace cf::dehaze {
 
+CF_INLINE bool is_among(int index, int first, int count) {
+    return static_cast<unsigned>(index - first) < static_cast<unsigned>(count);
+}
+
 // The view's columns or rows, among all of the grid's. Bars that match are taken as added to the
 // scene. One with no match on the far side is taken to hide some of it, since only such a bar can
 // come and go within a clip.
@@ -39,7 +43,7 @@ struct alignas(8) Banner {
     int above;
     int below;
 
-    CF_INLINE bool covers(int y) const { return y > above && y < below; }
+    CF_INLINE bool covers(int y) const { return is_among(y, above + 1, max(below - above - 1, 0)); }
     // The nearest row that it does not cover.
     CF_INLINE int stand_in(int y) const {
         return !covers(y) ? y : 2 * y < above + below ? above : below;
@@ -63,7 +67,7 @@ struct alignas(16) View {
     Banners banners;
 
     CF_INLINE bool holds(int x, int y) const {
-        return x >= left && x < left + width && y >= top && y < top + height && !banners.cover(y);
+        return is_among(x, left, width) && is_among(y, top, height) && !banners.cover(y);
     }
     CF_INLINE Span columns(const Grid& grid) const { return {left, width, grid.width}; }
     CF_INLINE Span rows(const Grid& grid) const { return {top, height, grid.height}; }
