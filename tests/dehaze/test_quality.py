@@ -57,7 +57,7 @@ def true_transmission(hazy):
 
 @pytest.mark.parametrize(
     ("name", "targets"),
-    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.6, 0.828)), ("revide", (19.1, 0.86))],
+    [("sots-outdoor", (24.2, 0.926)), ("ihaze", (19.7, 0.829)), ("revide", (19.5, 0.864))],
 )
 def test_the_scores_against_ground_truth(ffmpeg, data_dir, name, targets):
     """As bench/score gives them, without its other columns."""
