@@ -38,7 +38,12 @@ CF_DEVICE bool sync_block_any(bool condition) {
 #elif CF_GPU
     return __nvvm_bar0_or(condition) != 0;
 #else
-    return reduce_block(int{condition}, [](int a, int b) { return a | b; }) != 0;
+    CF_SHARED bool holds;
+    holds = false;
+    sync_block();
+    holds = holds || condition; // the host runs one thread at a time
+    sync_block();
+    return holds;
 #endif
 }
 
