@@ -114,8 +114,11 @@ class Embedder:
                 fails=fails,
                 driver=driver,
                 cwd=folder,
-                # Freed memory in a thread's cache would count as used.
-                environment={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
+                # Freed memory in a thread's cache would count as used, and so would the arenas
+                # that are added when more threads happen to overlap.
+                environment={
+                    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1"
+                },
             )
             graphs = [_read_frames(path) for path in sorted(folder.glob("out*.raw"))]
         printed = outcome.stdout.decode()
