@@ -205,7 +205,7 @@ CF_DEVICE Rect note_wanted(const Search& search, const Rect& tile, uint32_t* wan
             if (lane() == 0)
                 wanted[(row - tile.top) / rows] = bits;
             if (bits != 0) {
-                pixels.top = min(pixels.top, row + highest_bit(bits & -bits) / matrix_columns);
+                pixels.top = min(pixels.top, row + lowest_bit(bits) / matrix_columns);
                 pixels.bottom = row + highest_bit(bits) / matrix_columns + 1;
             }
         }

@@ -31,7 +31,9 @@ CF_DEVICE T reduce_block(T value, const Combine& combine) {
     return value;
 }
 
-// A sync_block that also tells whether any thread's condition holds. A kernel may have one use.
+// A sync_block that also tells whether any thread's condition holds. Each use in a kernel names a
+// type of its own, which on the host gives it its own shared memory.
+template <class User>
 CF_DEVICE bool sync_block_any(bool condition) {
 #if CF_GPU && defined(__NVCC__)
     return __syncthreads_or(condition) != 0;
@@ -44,6 +46,17 @@ CF_DEVICE bool sync_block_any(bool condition) {
     holds = holds || condition; // the host runs one thread at a time
     sync_block();
     return holds;
+#endif
+}
+
+// A bit for each lane whose condition holds. The whole warp must call it.
+CF_DEVICE uint32_t lanes_where(bool condition) {
+#if CF_GPU && defined(__NVCC__)
+    return __ballot_sync(~0U, condition);
+#elif CF_GPU
+    return __nvvm_vote_ballot_sync(~0U, condition);
+#else
+    return reduce_warp(condition ? 1U << lane() : 0, [](uint32_t a, uint32_t b) { return a | b; });
 #endif
 }
 

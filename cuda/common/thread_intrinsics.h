@@ -60,12 +60,6 @@ CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
     return low;
 }
 
-// The index of the highest bit that is set. There must be one.
-CF_DEVICE int highest_bit(uint32_t bits) {
-    asm("bfind.u32 %0, %0;" : "+r"(bits));
-    return static_cast<int>(bits);
-}
-
 // One instruction from Hopper on. clang would regroup a chain of these.
 CF_DEVICE uint32_t max_of_three(uint32_t first, uint32_t second, uint32_t third) {
     asm("{ .reg .u32 t; max.u32 t, %1, %2; max.u32 %0, %0, t; }"
@@ -145,10 +139,6 @@ CF_DEVICE uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
     for (int i = 0; i < 4; i++)
         result |= static_cast<uint32_t>(bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
     return result;
-}
-
-CF_DEVICE int highest_bit(uint32_t bits) {
-    return 31 - __builtin_clz(bits);
 }
 
 CF_DEVICE uint32_t max_of_three(uint32_t first, uint32_t second, uint32_t third) {

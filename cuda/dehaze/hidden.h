@@ -29,7 +29,7 @@ CF_DEVICE void blacken_hidden(const HiddenArgs& args) {
         cell < cells && !all && args.is_hidden[cell]) {
         blacken(args.cells, cell);
         args.lit_trust[cell] = 0;
-        args.banner_samples->offer(args.grid, cell % args.grid.width, cell / args.grid.width, {});
+        args.samples->offer(args.grid, cell % args.grid.width, cell / args.grid.width, {});
     }
 }
 

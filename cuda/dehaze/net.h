@@ -2,8 +2,7 @@
 // The net on a GPU: a block for each region, and then one for the frame.
 #pragma once
 
-#include "cuda/common/reduce.h"
-#include "filters/dehaze/math/kernels.h"
+#include "cuda/dehaze/print_glance.h"
 
 namespace cf::dehaze {
 
@@ -96,7 +95,8 @@ share_of(const LayerByOutput<Inputs, Outputs>& layer) {
 }
 
 // The block's last warps find the features, while the others' weights arrive.
-CF_DEVICE void look_at_region(const EstimateArgs& args, const View& view, int region) {
+CF_DEVICE void look_at_region(const EstimateArgs& args, const View& view, const PrintGlance& print,
+                              int region) {
     CF_SHARED Vector<float, features> points[region_points];
     CF_SHARED Values<spot_inputs> spots[region_spots];
     CF_SHARED Values<2 * spot_channels> quarters[4];
@@ -105,11 +105,12 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, const View& view, int re
     const auto first = share_of<4>(args.net->spots);
     const auto second = share_of(args.net->quarters);
     const auto third = share_of(args.net->region);
+    const Prints prints = print.finish(args.grid, view);
     if (point >= 0) {
-        const NetWindow window(args.grid, view);
+        const NetWindow window(args.grid, view, prints);
         PointCells cells =
             point_cells(args.shrunk.means, args.shrunk.extremes, point, [&](int x, int y) {
-                return window.along(region, x) + window.across(region, y);
+                return window.index_of(window.along(region, x), window.across(region, y));
             });
         CF_UNROLL
         for (int i = 0; i < 4; i++) {

@@ -112,7 +112,7 @@ CF_DEVICE void shrink(const ShrinkArgs& args) {
         args.cells.extremes[index] = result.extremes;
         args.cells.peaks[index] = result.peak;
         args.lit_trust[index] = screened(result, args.colour, 1).trust;
-        args.banner_samples->offer(grid, first_cell + cell, block_y(), result.mean);
+        args.samples->offer(grid, first_cell + cell, block_y(), result.mean);
     }
 }
 

@@ -112,6 +112,19 @@ CF_INLINE int align_up(int value, int multiple) {
     return ceil_div(value, multiple) * multiple;
 }
 
+// The index of a bit that is set. There must be one.
+CF_INLINE int highest_bit(uint32_t bits) {
+#if CF_GPU
+    asm("bfind.u32 %0, %0;" : "+r"(bits));
+    return static_cast<int>(bits);
+#else
+    return 31 - __builtin_clz(bits);
+#endif
+}
+CF_INLINE int lowest_bit(uint32_t bits) {
+    return highest_bit(bits & -bits);
+}
+
 // To nearest, ties to even, for magnitudes under 2^22. An addition runs at eight times the rate of
 // a conversion on a GPU, and vectorises on any CPU.
 constexpr float integers_only = 0x1.8p23f;

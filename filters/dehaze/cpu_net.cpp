@@ -41,10 +41,9 @@ void run_pooled(const Layer<Inputs, Outputs>& layer, const float* from, float* t
     }
 }
 
-void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& view, int region,
+void look_at_region(const ScreenedPlanes& cells, const NetWindow& window, int region,
                     float* results) {
     float spots[region_spots * spot_inputs];
-    const NetWindow window(grid, view);
     int along[2 * region_side], across[2 * region_side];
     for (int i = 0; i < 2 * region_side; i++) {
         along[i] = window.along(region, i);
@@ -53,8 +52,9 @@ void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& v
     vectorised([&] {
         alignas(64) Point points[region_points];
         for (int i = 0; i < region_points; i++)
-            points[i] = point_of(point_cells(cells.means, cells.shades, i,
-                                             [&](int x, int y) { return along[x] + across[y]; }));
+            points[i] = point_of(point_cells(cells.means, cells.shades, i, [&](int x, int y) {
+                return window.index_of(along[x], across[y]);
+            }));
         alignas(64) Vector<float, features> found[region_points];
         CF_NO_OVERLAP
         for (int i = 0; i < region_points; i++) {
@@ -104,13 +104,13 @@ void pool_regions(const Ballot (&ballots)[regions][votes], int side, float* pool
 
 } // namespace
 
-Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
+Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const NetWindow& window,
                  const Overview& overview) {
     Ballot ballots[regions][votes];
     cpu.in_stripes(regions, [&](Stripe part) {
         for (int region = part.begin; region < part.end; region++) {
             float results[net_width];
-            look_at_region(cells, grid, view, region, results);
+            look_at_region(cells, window, region, results);
             std::memcpy(ballots[region], results, sizeof results);
         }
     });

@@ -50,7 +50,7 @@ int GpuAuto::blacken_hidden(const Image& input) {
                           grid_,
                           buffers_.shrunk(),
                           buffers_.trust.data(),
-                          banner_samples(),
+                          samples(),
                           buffers_.is_hidden.data()};
     CF_TRY(gpu_.launch(kernel::dehaze_find_hidden,
                        {ceil_div(grid_.cells() * hidden_lanes, hidden_threads)}, {hidden_threads},
@@ -66,7 +66,7 @@ int GpuAuto::estimate(const Job& job) {
     CF_TRY(gpu_.launch(shrink_kernel(job), {ceil_div(grid_.width, block_cells_), grid_.height},
                        {shrink_runs, 2},
                        {job.input, job.colour, grid_, block_cells_, buffers_.shrunk(),
-                        buffers_.trust.data(), banner_samples()}));
+                        buffers_.trust.data(), samples()}));
     if (job.input.format.has_alpha)
         CF_TRY(blacken_hidden(job.input));
 

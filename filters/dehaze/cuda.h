@@ -20,7 +20,7 @@ public:
 private:
     int blacken_hidden(const Image& input);
     const Verdict* verdict() const { return &findings_.data()->verdict; }
-    BannerSamples* banner_samples() const { return &findings_.data()->banner_samples; }
+    GraphicSamples* samples() const { return &findings_.data()->samples; }
 
     Gpu& gpu_;
     Grid grid_{};

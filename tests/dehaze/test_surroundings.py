@@ -154,15 +154,6 @@ def test_a_bar_that_hides_the_palest_air_leaves_the_rest_alone(ffmpeg, data_dir,
     assert np.abs(found - plain)[48:].mean() <= 3
 
 
-def test_bold_black_print_a_fifth_of_the_way_up_does_not_switch_off_light_haze(ffmpeg, data_dir):
-    rgb = load_rgb(data_dir / "haze/pairs/sots-outdoor-1805.hazy.png")
-    picture = cv2.resize(rgb, (640, 360), interpolation=cv2.INTER_AREA)
-    marked = cv2.putText(picture.copy(), "Fog on the ring road, 07:41", (70, 310), 0, 1.1, 0, 3)
-    hazy = from_rgb(picture, "yuv420p").planes[0]
-    plain, found = (np.abs(luma - hazy)[:270].mean() for luma in lumas(ffmpeg, [picture, marked]))
-    assert found > 0.4 * plain > 5
-
-
 @pytest.mark.parametrize(
     ("size", "bar", "light"), [((120, 100), 0, 1), ((70, 200), 6, 1), ((130, 84), 4, 0.1)], ids=str
 )

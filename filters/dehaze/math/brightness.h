@@ -53,8 +53,7 @@ struct SampleRun {
                                  const Plan& plan) const {
         const float removed = tile[0] * fast_reciprocal(tile[1]);
         const float airlight = colour.luma(removal.airlight());
-        // A tile with hardly a cell to go by counts less.
-        const float share = fast_reciprocal(max(tile[2], 6.0f));
+        const float share = fast_reciprocal(max(tile[2], full_tile));
         ToneSums sums{};
         CF_UNROLL
         for (int i = 0; i < run_samples; i++) {
@@ -82,6 +81,10 @@ struct SampleRun {
 
 private:
     static constexpr float least_weight = 1.0f / 256;
+    // A tile whose cells weigh less than this counts less.
+    static constexpr float full_tile = 6;
+    // A white tile just reaches that in a sky that is fully blown, so its part grows gradually.
+    static constexpr float white_weight = 0.2f;
 
     CF_INLINE float tone_weight(int i, const Lighting& lighting, const Colour& colour) const {
         const float luma = colour.luma(means[i].colour);
@@ -92,8 +95,8 @@ private:
         const float paint =
             0.9f * paints[i] * linearstep(0.25f, 0.35f, max(luma, lighting.luma.mean));
         return least_weight +
-               max(trust * trust * (1 - paint),
-                   whiteness(luma) * lighting.blown + dimness(luma) * lighting.unlit * (1 - paint));
+               max(trust * trust * (1 - paint), white_weight * whiteness(luma) * lighting.blown +
+                                                    dimness(luma) * lighting.unlit * (1 - paint));
     }
 };
 

@@ -6,6 +6,7 @@
 #include "filters/core/kernel.h"
 #include "filters/dehaze/math/banners.h"
 #include "filters/dehaze/math/classic.h"
+#include "filters/dehaze/math/print.h"
 #include "filters/dehaze/math/steady.h"
 #include "filters/dehaze/math/transmission.h"
 
@@ -29,6 +30,17 @@ constexpr bool is_wide = L::is_float || L::pixel_samples * sizeof(typename L::Sa
 constexpr int shrink_runs = 128;
 constexpr int shrink_columns = shrink_runs * run_pixels;
 
+// What the searches for graphics read, which is gathered while the cells are made.
+struct GraphicSamples {
+    BannerSamples banners;
+    PrintSamples print;
+
+    CF_INLINE void offer(const Grid& grid, int x, int y, const Mean& mean) {
+        banners.offer(grid, x, y, mean);
+        print.offer(grid, x, y, mean);
+    }
+};
+
 struct ShrinkArgs {
     Image input;
     Colour colour;
@@ -36,7 +48,7 @@ struct ShrinkArgs {
     int block_cells; // a multiple of cells_per_run, so that each block starts on a run
     CellPlanes cells;
     float* lit_trust; // each cell's trust, unless the frame is dim
-    BannerSamples* banner_samples;
+    GraphicSamples* samples;
 };
 
 // What decoders give most, which is shrunk by a kernel of its own.
@@ -74,7 +86,7 @@ struct HiddenArgs {
     Grid grid;
     CellPlanes cells;
     float* lit_trust;
-    BannerSamples* banner_samples;
+    GraphicSamples* samples;
     uint8_t* is_hidden;
 };
 
@@ -112,7 +124,7 @@ struct Lattice {
 
 // What one launch leaves for the next.
 struct Findings {
-    BannerSamples banner_samples;
+    GraphicSamples samples;
     View view;
     double row_sums[terms][grid_side];
     Ballot ballots[votes][regions];

@@ -5,7 +5,7 @@
 // tools/train-haze-net makes its weights.
 #pragma once
 
-#include "filters/dehaze/math/view.h"
+#include "filters/dehaze/math/print.h"
 
 namespace cf::dehaze {
 
@@ -76,14 +76,19 @@ struct PointCells {
 // The cells that the net sees. An upright frame is read on its side.
 class NetWindow {
 public:
-    CF_INLINE NetWindow(const Grid& grid, const View& view) : grid_(grid), view_(view) {}
+    CF_INLINE NetWindow(const Grid& grid, const View& view, const Prints& prints)
+        : grid_(grid), view_(view), prints_(prints) {}
 
-    // A cell's index is the sum of these two. Each counts half points from the region's corner.
+    // These two give a column and a row. Each counts half points from the region's corner.
     CF_INLINE int along(int region, int x) const {
         return line(is_upright(), region % regions_across, x, regions_across);
     }
     CF_INLINE int across(int region, int y) const {
         return line(!is_upright(), region / regions_across, y, regions_down);
+    }
+    CF_INLINE int index_of(int along, int across) const {
+        const int x = is_upright() ? across : along;
+        return prints_.stand_in(x, is_upright() ? along : across) * grid_.width + x;
     }
 
 private:
@@ -94,11 +99,12 @@ private:
         const Span span{is_row ? rows.start : columns.start, is_row ? rows.length : columns.length,
                         is_row ? rows.whole : columns.whole};
         const int found = span.line(2 * region_side * region + within, 2 * region_side * count);
-        return is_row ? view_.banners.stand_in(found) * grid_.width : found;
+        return is_row ? view_.banners.stand_in(found) : found;
     }
 
     const Grid& grid_;
     const View& view_;
+    const Prints& prints_;
 };
 
 // The points of a region are in Z order. index_at(x, y) gives its cells, and `Dark` is Shade or

@@ -19,7 +19,7 @@ def foreseen(grid, removal, found, airlight, most_haze, floor, lighting, mean_lu
     measured, blown, unlit = lighting
     trust = trust * ramp(0.08, 0.03, luma - measured @ grid.weights)
     unpainted = 1 - 0.9 * paint * ramp(0.25, 0.35, luma.clip(mean_luma))
-    extremes = whiteness(luma) * blown + dimness(luma) * unlit * unpainted
+    extremes = whiteness(luma) * blown / 5 + dimness(luma) * unlit * unpainted
     weights = np.maximum(trust**2 * unpainted, extremes) + 1 / 256
     weights /= weights.sum(axis=(1, 3), keepdims=True).clip(6)
     darkness = ramp(0.28, 0.18, luma / max(found @ grid.weights, 1e-6))

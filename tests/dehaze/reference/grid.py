@@ -9,6 +9,7 @@ from harness.colour import Colour, pixel_codes
 from harness.windows import block_mean, window_minimum
 
 from .banners import stand_ins
+from .captions import print_stand_ins
 from .light import Light
 from .shapes import dimness, middles, ramp, whiteness
 
@@ -20,7 +21,8 @@ class Grid:
     step: int  # pixels along a cell's side
     white: float
     view: tuple  # the slices inside any bars
-    stand_ins: np.ndarray  # for each row
+    is_bare: np.ndarray  # for each row: whether no banner covers it
+    shown: np.ndarray  # for each cell: the row whose cell the net sees
     weights: np.ndarray  # of R, G and B in luma
     is_hdr: bool
     mean: np.ndarray
@@ -30,11 +32,6 @@ class Grid:
     darkest: np.ndarray  # and in the patch
     trust: np.ndarray
     paint: np.ndarray
-
-    @property
-    def is_bare(self):
-        """For each row: whether no banner covers it."""
-        return self.stand_ins == np.arange(len(self.stand_ins))
 
     def of_scene(self, values):
         """Those in the view, less the rows of any banner."""
@@ -91,7 +88,8 @@ def grid_of(frame, patch):
 
     mean, own, lumas = blocks.mean((2, 3)), blocks.min((2, 3)), blocks @ colour.weights
     across, down = (np.abs(np.diff(lumas, axis=axis)).mean((2, 3)) for axis in (3, 2))
-    edge = (np.minimum(across, down) - 0.001).clip(0)
+    noisy_edge = np.minimum(across, down)
+    edge = (noisy_edge - 0.001).clip(0)
     strongest, sdr_peak = mean.max(axis=2), light.to_sdr(peak)
     ink = ramp(0.3, 0.15, own.min(axis=2) / (strongest + 1e-6)) * ramp(0.15, 0.3, strongest)
     stroke = ramp(0.8, 0.87, sdr_peak) * ramp(0.2, 0.3, sdr_peak - lumas.max((2, 3)))
@@ -102,7 +100,8 @@ def grid_of(frame, patch):
     view, trust = _view(mean), np.zeros_like(doubt)
     trust[view] = window_minimum(1 - doubt, 1)[view]
     rows = stand_ins(mean, view)
-    trust[rows != np.arange(len(rows))] = 0
+    is_bare = rows == np.arange(len(rows))
+    trust[~is_bare] = 0
 
     radius = window_radius(max(edge.shape) / 32 if patch is None else patch // 2 / (2 * block))
     darkest = np.minimum(own, window_minimum(own + 1 - trust[..., None], radius))
@@ -112,7 +111,8 @@ def grid_of(frame, patch):
         2 * block,
         white,
         view,
-        rows,
+        is_bare,
+        print_stand_ins(noisy_edge, view, is_bare)[rows],
         colour.weights,
         is_hdr,
         mean,

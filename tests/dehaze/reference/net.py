@@ -31,7 +31,7 @@ def _corners(values):
 
 def features(grid):
     def seen(values):
-        values = values[grid.stand_ins]
+        values = values[grid.shown, np.arange(values.shape[1])]
         if values.shape[0] > values.shape[1]:
             points = values[behind_bars(grid, (2 * ACROSS, 2 * DOWN))].swapaxes(0, 1)
         else:
