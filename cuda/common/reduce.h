@@ -31,9 +31,7 @@ CF_DEVICE T reduce_block(T value, const Combine& combine) {
     return value;
 }
 
-// A sync_block that also tells whether any thread's condition holds. Each use in a kernel names a
-// type of its own, which on the host gives it its own shared memory.
-template <class User>
+// A sync_block that also tells whether any thread's condition holds. A kernel may have one use.
 CF_DEVICE bool sync_block_any(bool condition) {
 #if CF_GPU && defined(__NVCC__)
     return __syncthreads_or(condition) != 0;

@@ -32,7 +32,7 @@ public:
                                    colour_at(thread_x() - step), colour_at(thread_x() + step),
                                    view.white),
             [](uint32_t a, uint32_t b) { return a + b; });
-        if (!sync_block_any<BannerGlance>(BannerSearch::may_be_edge(marks)))
+        if (!sync_block_any(BannerSearch::may_be_edge(marks)))
             return {};
 
         const Banner edges = search_.edges_at(line(), marks, view);

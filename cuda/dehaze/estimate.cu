@@ -33,16 +33,13 @@ CF_KERNEL(dehaze_measure, measure_threads, 1) {
     const int y = block_y() - 2 - regions;
     const ViewSearch search(args);
     RowLoads row(args, y);
-    PrintGlance print;
     if (y >= 0)
         row.start(args, y);
-    else if (block_y() > 0)
-        print.start(args);
     const View view = search.finish();
     if (block_y() == 0)
         link_frame(args, view);
     else if (y < 0)
-        look_at_region(args, view, print, block_y() - 2);
+        look_at_region(args, view, block_y() - 2);
     else
         measure_row(args, view, row, y);
 }

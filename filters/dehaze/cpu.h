@@ -25,7 +25,7 @@ View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers&
 // Among the shrunk frame's means.
 Prints find_prints(const Mean* means, const Grid& grid, const View& view);
 Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const NetWindow& window,
-                 const Overview& overview);
+                 const Prints& prints, const Overview& overview);
 // The guided filter, from the patches to the coefficients, and the words of memory that it needs.
 void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision,
             const GridBuffers& buffers, int32_t* memory, GuidedCoeffs* coeffs);

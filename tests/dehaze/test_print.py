@@ -16,9 +16,16 @@ TEXT = "Fog on the ring road, 07:41"
 def written(picture, places, size, colour, thickness=1, outline=0):
     marked = picture.copy()
     for ink, width in (BLACK, thickness + outline), (colour, thickness):
+        mask = np.zeros(picture.shape[:2], np.uint8)
         for place in places:
-            cv2.putText(marked, TEXT, place, 0, size, ink, width)
+            cv2.putText(mask, TEXT, place, 0, size, 255, width)
+        marked[mask > 127] = ink
     return marked
+
+
+def speckle(area, share=0.25):
+    """Print that is the same with every font."""
+    area[np.random.default_rng(0).random(area.shape[:2]) < share] = NAVY
 
 
 def is_covered(frame):
@@ -83,8 +90,9 @@ def test_print_at_the_top_and_the_foot_agrees_with_the_reference(
     ffmpeg, backend, size, format, light, bar
 ):
     picture, height = cv2.blur(hazy_scene(*size, density=2), (5, 5)), size[1]
-    picture = written(picture, [(4, bar + 16)], 0.3, BLACK)
-    picture = written(picture, [(60, height - bar - 20), (70, height - bar - 9)], 0.3, NAVY)
+    speckle(picture[bar + 10 : bar + 17, 4:90])
+    for foot in height - bar - 20, height - bar - 8:
+        speckle(picture[foot - 7 : foot, 66:])
     picture[:bar] = picture[height - bar :] = 0
     frame = from_rgb(picture * light, format)
     covered = is_covered(frame)
@@ -96,8 +104,9 @@ def test_print_at_the_top_and_the_foot_agrees_with_the_reference(
 
 def test_print_under_transparent_pixels_does_not_count(ffmpeg, backend):
     picture, found = cv2.blur(hazy_scene(200, 120, density=2), (5, 5)), []
-    for each in picture, written(picture, [(20, 108)], 0.3, BLACK):
-        frame = from_rgb(each, "rgba")
+    for share in 0, 0.25:
+        speckle(picture[102:110, 20:160], share)
+        frame = from_rgb(picture, "rgba")
         frame.planes[3][:] = 255
         frame.planes[3][100:112, 16:170] = 0
         found.append(stats(check(ffmpeg, backend, frame, "auto")))
@@ -112,5 +121,5 @@ def test_specks_in_rows_of_any_depth_and_place_agree_with_the_reference(ffmpeg, 
     for side in picture, picture[::-1]:
         for top in random.integers(0, height // 5, 2):
             band = side[top : top + random.integers(2, height // 7), random.integers(width // 2) :]
-            band[random.random(band.shape[:2]) < random.uniform(0.05, 0.4)] = NAVY
+            speckle(band, random.uniform(0.05, 0.4))
     check(ffmpeg, backend, from_rgb(picture, "gbrp16"), "auto")

@@ -133,8 +133,10 @@ def with_strip(picture, rows, colour):
     """A banner with print on it."""
     marked = picture.copy()
     marked[rows, 12:-12] = colour
-    place, ink = (20, (rows.start + rows.stop) // 2 + 4), [float(colour[1] < 0.6)] * 3
-    return cv2.putText(marked, "48.1374 N 11.5755 E 52 km/h " * 3, place, 0, 0.4, ink)
+    place, mask = (20, (rows.start + rows.stop) // 2 + 4), np.zeros(picture.shape[:2], np.uint8)
+    cv2.putText(mask, "48.1374 N 11.5755 E 52 km/h " * 3, place, 0, 0.4, 255)
+    marked[mask > 127] = colour[1] < 0.6
+    return marked
 
 
 @pytest.mark.parametrize("rows", [slice(288, 328), slice(291, 326), slice(30, 66)], ids=str)

@@ -76,8 +76,7 @@ struct PointCells {
 // The cells that the net sees. An upright frame is read on its side.
 class NetWindow {
 public:
-    CF_INLINE NetWindow(const Grid& grid, const View& view, const Prints& prints)
-        : grid_(grid), view_(view), prints_(prints) {}
+    CF_INLINE NetWindow(const Grid& grid, const View& view) : grid_(grid), view_(view) {}
 
     // These two give a column and a row. Each counts half points from the region's corner.
     CF_INLINE int along(int region, int x) const {
@@ -86,10 +85,10 @@ public:
     CF_INLINE int across(int region, int y) const {
         return line(!is_upright(), region / regions_across, y, regions_down);
     }
-    CF_INLINE int index_of(int along, int across) const {
-        const int x = is_upright() ? across : along;
-        return prints_.stand_in(x, is_upright() ? along : across) * grid_.width + x;
+    CF_INLINE CellPlace place_of(int along, int across) const {
+        return {is_upright() ? across : along, is_upright() ? along : across};
     }
+    CF_INLINE int index_of(CellPlace place) const { return place.y * grid_.width + place.x; }
 
 private:
     CF_INLINE bool is_upright() const { return grid_.height > grid_.width; }
@@ -104,7 +103,6 @@ private:
 
     const Grid& grid_;
     const View& view_;
-    const Prints& prints_;
 };
 
 // The points of a region are in Z order. index_at(x, y) gives its cells, and `Dark` is Shade or

@@ -10,6 +10,11 @@ namespace cf::dehaze {
 constexpr int stretch_cells = 16;
 constexpr int row_stretches = grid_side / stretch_cells;
 
+struct CellPlace {
+    int x;
+    int y;
+};
+
 // All 0 if there is none.
 struct alignas(16) Print {
     int top;
@@ -17,9 +22,9 @@ struct alignas(16) Print {
     uint32_t stretches; // a bit for each that it covers
     int stand_in;       // the row beside it, towards the frame's middle
 
-    CF_INLINE bool covers(int x, int y) const {
-        return is_among(y, top, rows) &&
-               (stretches >> static_cast<unsigned>(x) / stretch_cells & 1) != 0;
+    CF_INLINE bool covers(CellPlace place) const {
+        return is_among(place.y, top, rows) &&
+               (stretches >> static_cast<unsigned>(place.x) / stretch_cells & 1) != 0;
     }
 };
 
@@ -27,11 +32,12 @@ struct Prints {
     static constexpr int halves = 2;
     Print in_half[halves];
 
-    // The row whose cell is shown to the net.
-    CF_INLINE int stand_in(int x, int y) const {
-        return in_half[0].covers(x, y)   ? in_half[0].stand_in
-               : in_half[1].covers(x, y) ? in_half[1].stand_in
-                                         : y;
+    CF_INLINE bool any() const { return in_half[0].rows + in_half[1].rows > 0; }
+    // The cell that the net is shown.
+    CF_INLINE CellPlace stand_in(CellPlace place) const {
+        return {place.x, in_half[0].covers(place)   ? in_half[0].stand_in
+                         : in_half[1].covers(place) ? in_half[1].stand_in
+                                                    : place.y};
     }
 };
 
@@ -49,11 +55,11 @@ public:
     CF_INLINE int row_of(int line) const { return is_lower_ ? height_ - 1 - line : line; }
 
     static CF_INLINE uint32_t detail_of(const Mean& mean) {
-        return static_cast<uint32_t>(round_small(saturate(mean.edge) * full_detail));
+        return static_cast<uint32_t>(round_small(saturate(2 * mean.edge) * most_detail));
     }
     // Haze leaves hardly a stretch that is.
     static CF_INLINE bool is_sharp(uint32_t stretch, float white) {
-        return static_cast<float>(stretch) >= 0.03f * stretch_cells * full_detail * white;
+        return static_cast<float>(stretch) >= 0.03f * stretch_cells * 2 * most_detail * white;
     }
 
     // Of some lines. The peak has the most detail in the outer quarter, and is the first of equals.
@@ -116,8 +122,8 @@ public:
     }
 
 private:
-    static constexpr float full_detail = 0xFFFF;
-    static constexpr int gap = 4; // quiet lines
+    static constexpr float most_detail = 0x1FFF; // half a stretch of it fits 16 bits
+    static constexpr int gap = 4;                // quiet lines
 
     int height_;
     int lines_;

@@ -112,7 +112,7 @@ def grid_of(frame, patch):
         white,
         view,
         is_bare,
-        print_stand_ins(noisy_edge, view, is_bare)[rows],
+        print_stand_ins(noisy_edge.clip(max=0.5 / white), view, is_bare)[rows],
         colour.weights,
         is_hdr,
         mean,
