@@ -35,17 +35,20 @@ CF_DEVICE SampleRun read_run(const Lattice& lattice, int run) {
     return samples;
 }
 
-CF_DEVICE ShadowSums shadow_of_run(const Lattice& lattice, int run) {
-    ShadowSums sums{};
+CF_DEVICE LevelSums level_sums_of_run(const EstimateArgs& args, const Lighting& lighting, int run) {
+    const Lattice& lattice = args.findings->lattice;
+    LevelSums sums{};
     CF_NO_UNROLL
     for (int i = 0; i < run_samples; i++)
-        sums = sums + shadow_terms(load<Patch>(&lattice.patches[i][run]), run, i);
+        sums = sums + level_terms(load<Patch>(&lattice.patches[i][run]),
+                                  args.colour.luma(load<Mean>(&lattice.means[i][run]).colour),
+                                  lighting, run, i);
     return sums;
 }
 
 struct LatticeSums {
     ToneSums tones;
-    ShadowSums shadow;
+    LevelSums level;
 };
 
 CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
@@ -71,9 +74,10 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
         for (int i = 0; i < tone_count; i++)
             parts[i][thread_x()] = own[i];
     } else if (const int run = thread_x() - lattice_runs; run < lattice_runs) {
-        const ShadowSums own = shadow_of_run(args.findings->lattice, run);
-        parts[tone_count][run] = own[0];
-        parts[tone_count + 1][run] = own[1];
+        const LevelSums own = level_sums_of_run(args, steered.lighting, run);
+        CF_UNROLL
+        for (int i = tone_count; i < count; i++)
+            parts[i][run] = own[i - tone_count];
     }
     sync_block();
     if (const int term = thread_x() / lanes; term < count) {
@@ -89,7 +93,7 @@ CF_DEVICE void give_verdict(const EstimateArgs& args, const Steered& steered) {
     if (thread_x() >= warp_size)
         return;
     const auto sums = bit_cast<LatticeSums>(totals);
-    const Steering steering = with_raised_level(steered.steering, steered.lighting, sums.shadow);
+    const Steering steering = with_raised_level(steered.steering, steered.lighting, sums.level);
     record_and_decide(args, measures_from(steering, steered.lighting, sums.tones, white), earlier,
                       white);
 }

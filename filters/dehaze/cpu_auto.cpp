@@ -151,7 +151,7 @@ Measures CpuAuto::measure(const Job& job, const View& view) {
                                       overview_of(lighting.airlight, lighting.dark, lighting.luma));
     const Removal removal(steering, lighting.airlight, view.white, job.colour, job.plan);
     ToneSums tones{};
-    ShadowSums shadow{};
+    LevelSums level{};
     for (int first = 0; first < lattice_runs; first += tile_runs) {
         SampleRun runs[tile_runs];
         TileSums tile{};
@@ -159,15 +159,16 @@ Measures CpuAuto::measure(const Job& job, const View& view) {
             runs[i] = sample_run(buffers_, grid_, view, first + i);
             tile = tile + runs[i].tile_sums(removal, lighting, job.colour);
             for (int k = 0; k < run_samples; k++)
-                shadow = shadow + shadow_terms(runs[i].patches[k], first + i, k);
+                level = level + level_terms(runs[i].patches[k],
+                                            job.colour.luma(runs[i].means[k].colour), lighting,
+                                            first + i, k);
         }
         ToneSums of_tile{};
         for (const SampleRun& run : runs)
             of_tile = of_tile + run.tone_sums(tile, removal, lighting, job.colour, job.plan);
         tones = tones + of_tile;
     }
-    return measures_from(with_raised_level(steering, lighting, shadow), lighting, tones,
-                         view.white);
+    return measures_from(with_raised_level(steering, lighting, level), lighting, tones, view.white);
 }
 
 // Records the frame too.

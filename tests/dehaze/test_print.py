@@ -67,6 +67,13 @@ def test_subtitles_do_not_switch_on_the_clearing_of_a_smooth_view(ffmpeg):
     assert max(luma_moves(ffmpeg, picture, marked)) <= 3
 
 
+def test_black_print_does_not_pass_a_pale_wall_off_as_fog(ffmpeg):
+    grain = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 0.1, (360, 640)), (0, 0), 0.8)
+    picture = (grain + np.linspace(-0.04, 0.04, 640))[..., None] + (0.8, 0.78, 0.66)
+    marked = [written(picture, [(70, 330)], size, BLACK, 2) for size in (0.7, 1.1)]
+    assert max(luma_moves(ffmpeg, picture, marked)) <= 3
+
+
 def test_print_over_a_sky_that_is_just_blown_leaves_the_rest_alone(ffmpeg):
     picture = 0.75 * hazy_scene(640, 360, density=0.8)
     picture[:88, :336] = 1

@@ -59,11 +59,17 @@ def _deepest_shadow(grid):
     return np.log2((weights.sum() + 1e-6) / (terms.sum() + 1e-6)) / 96
 
 
-def _raised_level(level, unlit, dark, luma, shadow):
-    has_detail = ramp(0.03, 0.06, luma[1])
+def _contrast(grid, mean_luma):
+    lattice = behind_bars(grid, (32, 32))
+    trust, apart = grid.trust[lattice], (grid.luma[lattice] - mean_luma).clip(-0.15, 0.15)
+    return np.sqrt((trust * apart**2).sum() / (trust.sum() + 1e-3) + 1e-4)
+
+
+def _raised_level(grid, level, unlit, dark, luma):
+    has_detail = ramp(0.03, 0.06, _contrast(grid, luma[0]))
     foggy = ramp(0.77, 0.84, dark[0] / (luma[0] + 0.001)) * ramp(0.25, 0.35, dark[0]) * has_detail
     hinted = level + foggy * ramp(0.29, 0.24, luma[1]) * (0.15 + 0.1 * unlit)
-    veiled = (0.5 * level + 1.4 * shadow - 0.13) * has_detail
+    veiled = (0.5 * level + 1.4 * _deepest_shadow(grid) - 0.13) * has_detail
     plain = np.clip(1.5 * (dark[0] - 3 * dark[1] - 0.18), 0, 1) * has_detail
     return np.clip(max(level, min(max(hinted, veiled), 0.33), plain), 0, 1)
 
@@ -114,7 +120,7 @@ def _measures(grid, adapt, floor, given_airlight):
     airlight, _, unlit = lighting
     dark, luma = _spread(grid, grid.darkest.min(axis=2)), _spread(grid, grid.luma)
     measures = net.steering(grid, airlight, dark, luma) | {"airlight": airlight}
-    measures["level"] = _raised_level(measures["level"], unlit, dark, luma, _deepest_shadow(grid))
+    measures["level"] = _raised_level(grid, measures["level"], unlit, dark, luma)
     measures["gate"] = np.clip((measures["level"] - net.GATE[0]) / np.ptp(net.GATE), -0.15, 1)
     found = airlight if given_airlight is None else given_airlight / grid.white
     airlight, removal = _removal(grid, measures, adapt, given_airlight)
