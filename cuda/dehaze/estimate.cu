@@ -9,6 +9,7 @@
 #include "cuda/common/entry.h"
 #include "cuda/dehaze/hidden.h"
 #include "cuda/dehaze/link.h"
+#include "cuda/dehaze/region.h"
 #include "cuda/dehaze/row_fit.h"
 #include "cuda/dehaze/row_measure.h"
 #include "cuda/dehaze/verdict.h"

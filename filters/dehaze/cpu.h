@@ -24,7 +24,7 @@ void clear_420(Cpu& cpu, const Job& job, const Grid& grid, const StripeScratch& 
 View screen_cells(Cpu& cpu, const Job& job, const Grid& grid, const GridBuffers& buffers);
 // Among the shrunk frame's means.
 Prints find_prints(const Mean* means, const Grid& grid, const View& view);
-Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const NetWindow& window,
+Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
                  const Prints& prints, const Overview& overview);
 // The guided filter, from the patches to the coefficients, and the words of memory that it needs.
 void refine(Cpu& cpu, const Job& job, const Grid& grid, const Decision& decision,

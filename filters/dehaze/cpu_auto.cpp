@@ -146,7 +146,7 @@ Sums CpuAuto::find_patches(const Job& job, const View& view) {
 
 Measures CpuAuto::measure(const Job& job, const View& view) {
     const Lighting lighting = lighting_from(find_patches(job, view), view);
-    const Steering steering = ask_net(cpu_, buffers_.cells(), NetWindow(grid_, view),
+    const Steering steering = ask_net(cpu_, buffers_.cells(), grid_, view,
                                       find_prints(buffers_.shrunk().means, grid_, view),
                                       overview_of(lighting.airlight, lighting.dark, lighting.luma));
     const Removal removal(steering, lighting.airlight, view.white, job.colour, job.plan);

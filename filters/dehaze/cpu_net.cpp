@@ -41,9 +41,10 @@ void run_pooled(const Layer<Inputs, Outputs>& layer, const float* from, float* t
     }
 }
 
-void look_at_region(const ScreenedPlanes& cells, const NetWindow& window, const Prints& prints,
-                    int region, float* results) {
+void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& view,
+                    const Prints& prints, int region, float* results) {
     float spots[region_spots * spot_inputs];
+    const NetWindow window(grid, view);
     int along[2 * region_side], across[2 * region_side];
     for (int i = 0; i < 2 * region_side; i++) {
         along[i] = window.along(region, i);
@@ -51,10 +52,12 @@ void look_at_region(const ScreenedPlanes& cells, const NetWindow& window, const 
     }
     vectorised([&] {
         alignas(64) Point points[region_points];
-        for (int i = 0; i < region_points; i++)
-            points[i] = point_of(point_cells(cells.means, cells.shades, i, [&](int x, int y) {
-                return window.index_of(prints.stand_in(window.place_of(along[x], across[y])));
-            }));
+        for (int i = 0; i < region_points; i++) {
+            PointPlaces places(i,
+                               [&](int x, int y) { return window.place_of(along[x], across[y]); });
+            places.avoid(prints);
+            points[i] = point_of(places.cells_in(grid, cells.means, cells.shades));
+        }
         alignas(64) Vector<float, features> found[region_points];
         CF_NO_OVERLAP
         for (int i = 0; i < region_points; i++) {
@@ -104,13 +107,13 @@ void pool_regions(const Ballot (&ballots)[regions][votes], int side, float* pool
 
 } // namespace
 
-Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const NetWindow& window,
+Steering ask_net(Cpu& cpu, const ScreenedPlanes& cells, const Grid& grid, const View& view,
                  const Prints& prints, const Overview& overview) {
     Ballot ballots[regions][votes];
     cpu.in_stripes(regions, [&](Stripe part) {
         for (int region = part.begin; region < part.end; region++) {
             float results[net_width];
-            look_at_region(cells, window, prints, region, results);
+            look_at_region(cells, grid, view, prints, region, results);
             std::memcpy(ballots[region], results, sizeof results);
         }
     });

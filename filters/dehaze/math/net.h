@@ -88,7 +88,6 @@ public:
     CF_INLINE CellPlace place_of(int along, int across) const {
         return {is_upright() ? across : along, is_upright() ? along : across};
     }
-    CF_INLINE int index_of(CellPlace place) const { return place.y * grid_.width + place.x; }
 
 private:
     CF_INLINE bool is_upright() const { return grid_.height > grid_.width; }
@@ -105,21 +104,39 @@ private:
     const View& view_;
 };
 
-// The points of a region are in Z order. index_at(x, y) gives its cells, and `Dark` is Shade or
-// Extremes.
-template <class Dark, class IndexAt>
-CF_INLINE PointCells point_cells(const Mean* means, const Dark* darks, int point,
-                                 const IndexAt& index_at) {
-    const auto even_bits = [](int bits) { return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4); };
-    PointCells cells;
-    CF_UNROLL
-    for (int i = 0; i < 4; i++) {
-        const int index = index_at(2 * even_bits(point) + i % 2, 2 * even_bits(point >> 1) + i / 2);
-        cells.means[i] = read(means + index);
-        cells.darkest[i] = read(darks + index).darkest;
+struct PointPlaces {
+    CellPlace of_cell[4];
+
+    // The points of a region are in Z order. place_at(x, y) gives its cells.
+    template <class PlaceAt>
+    CF_INLINE PointPlaces(int point, const PlaceAt& place_at) {
+        const auto even_bits = [](int bits) {
+            return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4);
+        };
+        CF_UNROLL
+        for (int i = 0; i < 4; i++)
+            of_cell[i] = place_at(2 * even_bits(point) + i % 2, 2 * even_bits(point >> 1) + i / 2);
     }
-    return cells;
-}
+
+    CF_INLINE void avoid(const Prints& prints) {
+        CF_UNROLL
+        for (CellPlace& place : of_cell)
+            place.y = prints.stand_in(place);
+    }
+
+    // `Dark` is Shade or Extremes.
+    template <class Dark>
+    CF_INLINE PointCells cells_in(const Grid& grid, const Mean* means, const Dark* darks) const {
+        PointCells cells;
+        CF_UNROLL
+        for (int i = 0; i < 4; i++) {
+            const int index = of_cell[i].y * grid.width + of_cell[i].x;
+            cells.means[i] = read(means + index);
+            cells.darkest[i] = read(darks + index).darkest;
+        }
+        return cells;
+    }
+};
 
 struct Point {
     Mean mean;

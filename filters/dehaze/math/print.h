@@ -33,11 +33,11 @@ struct Prints {
     Print in_half[halves];
 
     CF_INLINE bool any() const { return in_half[0].rows + in_half[1].rows > 0; }
-    // The cell that the net is shown.
-    CF_INLINE CellPlace stand_in(CellPlace place) const {
-        return {place.x, in_half[0].covers(place)   ? in_half[0].stand_in
-                         : in_half[1].covers(place) ? in_half[1].stand_in
-                                                    : place.y};
+    // The row whose cell the net is shown.
+    CF_INLINE int stand_in(CellPlace place) const {
+        return in_half[0].covers(place)   ? in_half[0].stand_in
+               : in_half[1].covers(place) ? in_half[1].stand_in
+                                          : place.y;
     }
 };
 
