@@ -7,16 +7,10 @@
 
 namespace cf::dehaze {
 
-// For the warps that hold a region's points. `prints` is in shared memory, or null.
-CF_DEVICE void see_spots(const EstimateArgs& args, const View& view, const Prints* prints,
-                         int region, int point, Values<spot_inputs>* spots) {
+// For the warps that hold a region's points.
+CF_DEVICE void see_spots(const EstimateArgs& args, const View& view, const PointPlaces& places,
+                         int point, Values<spot_inputs>* spots) {
     CF_SHARED Vector<float, features> points[region_points];
-    const NetWindow window(args.grid, view);
-    PointPlaces places(point, [&](int x, int y) {
-        return window.place_of(window.along(region, x), window.across(region, y));
-    });
-    if (prints)
-        places.avoid(read_whole(prints));
     PointCells cells = places.cells_in(args.grid, args.shrunk.means, args.shrunk.extremes);
     CF_UNROLL
     for (int i = 0; i < 4; i++) {
@@ -46,13 +40,21 @@ CF_DEVICE void look_at_region(const EstimateArgs& args, const View& view, int re
     const auto first = share_of<4>(args.net->spots);
     const auto second = share_of(args.net->quarters);
     const auto third = share_of(args.net->region);
+    PointPlaces places{};
+    if (point >= 0) {
+        const NetWindow window(args.grid, view, region);
+        places = PointPlaces::from(
+            window.corner_of(point), [&](int x) { return window.column(x); },
+            [&](int y) { return window.row(y); });
+    }
     CF_NO_UNROLL
     for (bool has_print = false;; has_print = true) {
         if (point >= 0)
-            see_spots(args, view, has_print ? &prints : nullptr, region, point, spots);
+            see_spots(args, view, places, point, spots);
         sync_block();
         if (has_print || !prints.any())
             break;
+        places.avoid(read_whole(&prints));
     }
     first.run_pooled(spots, quarters);
     sync_block();

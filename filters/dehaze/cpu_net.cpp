@@ -44,17 +44,18 @@ void run_pooled(const Layer<Inputs, Outputs>& layer, const float* from, float* t
 void look_at_region(const ScreenedPlanes& cells, const Grid& grid, const View& view,
                     const Prints& prints, int region, float* results) {
     float spots[region_spots * spot_inputs];
-    const NetWindow window(grid, view);
-    int along[2 * region_side], across[2 * region_side];
+    const NetWindow window(grid, view, region);
+    int columns[2 * region_side], rows[2 * region_side];
     for (int i = 0; i < 2 * region_side; i++) {
-        along[i] = window.along(region, i);
-        across[i] = window.across(region, i);
+        columns[i] = window.column(i);
+        rows[i] = window.row(i);
     }
     vectorised([&] {
         alignas(64) Point points[region_points];
         for (int i = 0; i < region_points; i++) {
-            PointPlaces places(i,
-                               [&](int x, int y) { return window.place_of(along[x], across[y]); });
+            auto places = PointPlaces::from(
+                window.corner_of(i), [&](int x) { return columns[x]; },
+                [&](int y) { return rows[y]; });
             places.avoid(prints);
             points[i] = point_of(places.cells_in(grid, cells.means, cells.shades));
         }

@@ -15,7 +15,7 @@ constexpr int tile_runs = 8;
 constexpr int lattice_runs = lattice_side * lattice_side / run_samples;
 
 CF_INLINE int lattice_line(const Span& span, int part) {
-    return span.line(part, lattice_side);
+    return span.line_at(2 * part + 1, 2 * lattice_side);
 }
 
 // The lumas at each amount, their squares, and the weight.

@@ -73,49 +73,55 @@ struct PointCells {
     Rgb darkest[4];
 };
 
-// The cells that the net sees. An upright frame is read on its side.
+// The cells that the net sees of one region. An upright frame is read on its side.
 class NetWindow {
 public:
-    CF_INLINE NetWindow(const Grid& grid, const View& view) : grid_(grid), view_(view) {}
+    CF_INLINE NetWindow(const Grid& grid, const View& view, int region)
+        : grid_(grid), view_(view),
+          region_(turned(region % regions_across, region / regions_across)),
+          steps_(turned(regions_down, regions_across)) {}
 
-    // These two give a column and a row. Each counts half points from the region's corner.
-    CF_INLINE int along(int region, int x) const {
-        return line(is_upright(), region % regions_across, x, regions_across);
+    // These count half points from the region's corner.
+    CF_INLINE int column(int x) const { return line(view_.columns(grid_), region_.x, x, steps_.x); }
+    CF_INLINE int row(int y) const {
+        return view_.banners.stand_in(line(view_.rows(grid_), region_.y, y, steps_.y));
     }
-    CF_INLINE int across(int region, int y) const {
-        return line(!is_upright(), region / regions_across, y, regions_down);
-    }
-    CF_INLINE CellPlace place_of(int along, int across) const {
-        return {is_upright() ? across : along, is_upright() ? along : across};
+    // The points are in Z order.
+    CF_INLINE CellPlace corner_of(int point) const {
+        const auto even_bits = [](int bits) {
+            return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4);
+        };
+        return turned(2 * even_bits(point), 2 * even_bits(point >> 1));
     }
 
 private:
-    CF_INLINE bool is_upright() const { return grid_.height > grid_.width; }
-    CF_INLINE int line(bool is_row, int region, int within, int count) const {
-        const Span rows = view_.rows(grid_);
-        const Span columns = view_.columns(grid_);
-        const Span span{is_row ? rows.start : columns.start, is_row ? rows.length : columns.length,
-                        is_row ? rows.whole : columns.whole};
-        const int found = span.line(2 * region_side * region + within, 2 * region_side * count);
-        return is_row ? view_.banners.stand_in(found) : found;
+    CF_INLINE CellPlace turned(int along, int across) const {
+        const bool is_upright = grid_.height > grid_.width;
+        return {is_upright ? across : along, is_upright ? along : across};
+    }
+    // Either side is cut into as many steps, so that the divisor is a constant.
+    static CF_INLINE int line(const Span& span, int region, int within, int steps) {
+        return span.line_at((2 * (2 * region_side * region + within) + 1) * steps,
+                            4 * region_side * regions);
     }
 
     const Grid& grid_;
     const View& view_;
+    CellPlace region_;
+    CellPlace steps_;
 };
 
 struct PointPlaces {
     CellPlace of_cell[4];
 
-    // The points of a region are in Z order. place_at(x, y) gives its cells.
-    template <class PlaceAt>
-    CF_INLINE PointPlaces(int point, const PlaceAt& place_at) {
-        const auto even_bits = [](int bits) {
-            return (bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4);
-        };
-        CF_UNROLL
-        for (int i = 0; i < 4; i++)
-            of_cell[i] = place_at(2 * even_bits(point) + i % 2, 2 * even_bits(point >> 1) + i / 2);
+    // The two functions are a NetWindow's, or tables of them.
+    template <class Column, class Row>
+    static CF_INLINE PointPlaces from(CellPlace corner, const Column& column, const Row& row) {
+        const int left = column(corner.x);
+        const int right = column(corner.x + 1);
+        const int top = row(corner.y);
+        const int bottom = row(corner.y + 1);
+        return {{{left, top}, {right, top}, {left, bottom}, {right, bottom}}};
     }
 
     CF_INLINE void avoid(const Prints& prints) {

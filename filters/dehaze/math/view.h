@@ -22,11 +22,12 @@ struct Span {
     // Below 0 if they lie before the start.
     CF_INLINE int hidden() const { return whole - length - 2 * start; }
 
-    // The one in the middle of one of `parts` of the scene. The line beside a bar is the best guess
+    // The one that lies so many of `steps` into the scene. The line beside a bar is the best guess
     // of those that it hides.
-    CF_INLINE int line(int part, int parts) const {
+    CF_INLINE int line_at(unsigned step, unsigned steps) const {
         const int scene = length + max(hidden(), -hidden());
-        return start + clamp(min(hidden(), 0) + middle_of(part, parts, scene), 0, length - 1);
+        return start +
+               clamp(min(hidden(), 0) + static_cast<int>(step * scene / steps), 0, length - 1);
     }
 
     // Air that is palest beside a bar is likely to be paler still behind it, by this share.
