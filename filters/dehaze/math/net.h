@@ -99,7 +99,7 @@ private:
         const bool is_upright = grid_.height > grid_.width;
         return {is_upright ? across : along, is_upright ? along : across};
     }
-    // Either side is cut into as many steps, so that the divisor is a constant.
+    // `steps` is the other side's count of regions, which gives both sides one constant divisor.
     static CF_INLINE int line(const Span& span, int region, int within, int steps) {
         return span.line_at((2 * (2 * region_side * region + within) + 1) * steps,
                             4 * region_side * regions);
